@@ -1,0 +1,11 @@
+/* Finds a plan's CPU implementation. */
+#include "kernels/implementations.h"
+
+gpud_code cpu_run(const op_plan *plan, const op_chunk *chunk, gpud_error *error) {
+    static op_function *const functions[] = {
+#define OP(name, implementation, ...) cpu_##implementation,
+#include "kernels/ops.def"
+#undef OP
+    };
+    return functions[plan->op_index](plan, chunk, error);
+}

@@ -1,0 +1,1 @@
+add_library(scheduler STATIC job_state.c scheduler.c)
