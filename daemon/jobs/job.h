@@ -1,0 +1,63 @@
+/* A job while the daemon has it in memory: from its request until it has ended, has left its
+ * worker, and is on disk. After that only the database knows it. */
+#ifndef DAEMON_JOBS_JOB_H
+#define DAEMON_JOBS_JOB_H
+
+#include "daemon/connections/buffer.h"
+#include "daemon/connections/call.h"
+#include "daemon/store/spool.h"
+#include "scheduler/job_state.h"
+
+struct device;
+
+typedef struct job {
+    server *server;
+    user *user;
+    Wire__Job *record;     /* all that is stored; view.h adds what depends on the moment */
+    uint64_t submitted_ns; /* on the monotonic clock */
+    TAILQ_ENTRY(job) link;
+
+    /* A submitted job's arrays. Its references to its inputs are those of their rows. When it
+     * completes, those to its outputs pass to theirs. */
+    blob *inputs[MAX_INPUTS];
+    blob *outputs[MAX_OUTPUTS];
+
+    /* An attached job's. */
+    call *client;
+    buffer *ring;
+    uint32_t unanswered; /* transfers that are with the client */
+
+    claim claim;
+    bool in_worker;
+    uint32_t workers_killed;
+
+    call_list waiters;
+    bool unsaved; /* changed since the journal last took a copy */
+    uint32_t saves_in_flight;
+    TAILQ_ENTRY(job) journal_link;
+} job;
+
+typedef TAILQ_HEAD(job_list, job) job_list;
+
+/* Checks an operation, and that some device could run it. `*plan` is the caller's to free. */
+gpud_code job_plan(const server *daemon, const Wire__Operation *operation, Wire__Plan **plan,
+                   gpud_error *error);
+/* Checks a request and makes a job of it, with no id yet. It borrows the ring if it needs one. */
+gpud_code job_create(call *from, const Wire__JobRequest *request, bool attached, job **out,
+                     gpud_error *error);
+job *job_from_row(server *daemon, const Wire__Job *row);
+/* Works out what it needs of a device. */
+gpud_code job_prepare_claim(job *self, gpud_error *error);
+gpud_code job_check_user_limit(const job *self, gpud_error *error);
+/* Books a submitted job's results against its owner's quota. The worker makes their files. */
+void job_create_outputs(job *self);
+/* Releases its blobs too, unless they are to outlive this daemon. */
+void job_destroy(job *self, bool keep_blobs);
+
+gpud_state job_state(const job *self);
+/* NULL is none. */
+void job_set_device(job *self, const struct device *where);
+/* Replaces one of the record's strings. NULL is the empty string. */
+void job_set_text(char **field, const char *text);
+
+#endif

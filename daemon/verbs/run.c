@@ -1,0 +1,44 @@
+/* run: an attached job, which touches no disk on its way. plan: the checks of a job, alone. */
+#include "daemon/jobs/execution.h"
+#include "daemon/jobs/lifecycle.h"
+#include "daemon/server.h"
+#include "daemon/verbs/verbs.h"
+
+void verb_plan(call *from) {
+    gpud_error error;
+    Wire__Plan *plan = NULL;
+    if (job_plan(from->server, from->request->plan, &plan, &error) != GPUD_OK) {
+        call_fail(from, &error);
+        return;
+    }
+    call_reply(from, REPLY_WITH(PLAN, plan, plan));
+    message_free(plan);
+}
+
+static void on_id(void *context, uint64_t id, const gpud_error *error) {
+    job *self = context;
+    call *client = self->client;
+    if (id == 0 || client->connection == NULL) {
+        job_destroy(self, false);
+        call_conclude(client, error != NULL ? error : &(gpud_error){0});
+        return;
+    }
+    self->record->id = id;
+    execution_attach(self, client);
+    job_register(self);
+    job_enqueue(self);
+    journal_note_change(self);
+}
+
+void verb_run(call *from) {
+    gpud_error error;
+    job *self = NULL;
+    if (job_create(from, from->request->run, true, &self, &error) != GPUD_OK ||
+        job_check_user_limit(self, &error) != GPUD_OK) {
+        job_destroy(self, false);
+        call_fail(from, &error);
+        return;
+    }
+    self->client = from;
+    ids_take(from, on_id, self);
+}
