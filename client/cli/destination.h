@@ -1,0 +1,14 @@
+/* Where a result goes, by -o, --out-format and --json: to a file, or to stdout. */
+#ifndef CLIENT_CLI_DESTINATION_H
+#define CLIENT_CLI_DESTINATION_H
+
+#include "client/cli/session.h"
+
+/* Fails now if the options disagree, or the file cannot be written. */
+gpud_code destination_open(const session *self, gpud_output **output, gpud_error *error);
+/* After the job: prints what belongs on stdout, which is its values unless they went to a file,
+ * and the job itself with --json. `output` may be NULL. */
+gpud_code destination_print(session *self, const gpud_output *output, const gpud_job *job,
+                            gpud_error *error);
+
+#endif
