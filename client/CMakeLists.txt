@@ -1,16 +1,32 @@
-add_library(libgpud SHARED
+add_library(client OBJECT
   lib/arrays/draft.c lib/arrays/format.c lib/arrays/output.c lib/arrays/print.c lib/arrays/read.c
   lib/arrays/source.c lib/arrays/storage.c
   lib/calls.c lib/connect.c lib/exchange.c lib/follow.c lib/job.c lib/launch.c lib/lists.c
   lib/local.c lib/mover.c lib/options.c lib/request.c)
+target_link_libraries(client PUBLIC proto Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(libgpud SHARED)
 set_target_properties(libgpud PROPERTIES OUTPUT_NAME gpud VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_link_libraries(libgpud PRIVATE proto Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(libgpud PRIVATE client)
 target_link_options(libgpud PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/lib/exports.map)
 
 add_executable(gpuctl
   cli/arguments.c cli/destination.c cli/job_display.c cli/json.c cli/main.c cli/session.c
   cli/table.c cli/verbs_catalog.c cli/verbs_jobs.c cli/verbs_launch.c cli/work.c)
-target_link_libraries(gpuctl PRIVATE libgpud common PkgConfig::jansson)
+
+# Loading three shared libraries takes an eighth of a small job's whole time. The sanitized build
+# always loads them, which shows that gpuctl needs nothing that libgpud does not export.
+option(GPUD_SELF_CONTAINED_GPUCTL "Link libgpud and its small libraries into gpuctl" ON)
+find_library(JANSSON_ARCHIVE libjansson.a)
+find_library(PROTOBUF_C_ARCHIVE libprotobuf-c.a)
+if(GPUD_SELF_CONTAINED_GPUCTL AND NOT GPUD_SANITIZE AND JANSSON_ARCHIVE AND PROTOBUF_C_ARCHIVE)
+  add_dependencies(gpuctl client proto)
+  target_link_libraries(gpuctl PRIVATE $<TARGET_OBJECTS:client> $<TARGET_FILE:proto>
+                        $<TARGET_FILE:wire> common Threads::Threads ${CMAKE_DL_LIBS}
+                        ${PROTOBUF_C_ARCHIVE} ${JANSSON_ARCHIVE})
+else()
+  target_link_libraries(gpuctl PRIVATE libgpud common PkgConfig::jansson)
+endif()
 
 install(TARGETS libgpud gpuctl)
 install(FILES lib/gpud.h ${PROJECT_SOURCE_DIR}/proto/gpud_types.h TYPE INCLUDE)

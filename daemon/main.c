@@ -33,10 +33,9 @@ static const char usage[] =
     "  gpud --user gpud\n"
     "  gpud --devices cpu:2 --state-dir /tmp/try --socket /tmp/try/gpud.sock\n";
 
-/* Those up to SETTINGS set the config key of the same name. */
+/* Those before CONFIG set the config key of the same name. */
 enum {
-    SETTINGS = 4,
-    CONFIG = SETTINGS,
+    CONFIG = 4,
     CHECK,
     PRIVATE,
     VERSION,
@@ -74,7 +73,7 @@ static gpud_code read_options(int argc, char **argv, const char **given, gpud_er
 
 static gpud_code read_settings(const char *const *given, config *settings, gpud_error *error) {
     TRY(config_load(settings, given[CONFIG], given[PRIVATE] != NULL, error));
-    for (int i = 0; i < SETTINGS; i++) {
+    for (int i = 0; i < CONFIG; i++) {
         if (given[i] != NULL) {
             TRY(config_set(settings, options[i].name, given[i], error));
         }

@@ -9,6 +9,7 @@
 #include "daemon/log.h"
 #include "daemon/memory.h"
 #include "proto/files.h"
+#include "proto/spin.h"
 
 void server_init_timer(server *daemon, uv_timer_t *timer, void *data) {
     uv_timer_init(daemon->loop, timer);
@@ -65,6 +66,17 @@ void server_note_activity(server *daemon) {
     }
 }
 
+static void on_spin(uv_idle_t *spinner) {
+    if (!spin_goes_on(CONTAINER_OF(spinner, server, spinner)->spin_until)) {
+        uv_idle_stop(spinner);
+    }
+}
+
+void server_stay_awake(server *daemon) {
+    daemon->spin_until = spin_deadline();
+    uv_idle_start(&daemon->spinner, on_spin);
+}
+
 void server_begin_serving(server *daemon) {
     if (!daemon->serving) {
         daemon->serving = true;
@@ -91,6 +103,7 @@ static gpud_code open_state(server *daemon, gpud_error *error) {
 static void serve(server *daemon, int socket_fd) {
     daemon->store = store_start(daemon->loop, daemon->db);
     server_init_timer(daemon, &daemon->idle_exit, daemon);
+    uv_idle_init(daemon->loop, &daemon->spinner);
     listener_init(daemon, socket_fd);
     retention_start(daemon);
     discovery_start(daemon);

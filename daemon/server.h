@@ -19,6 +19,8 @@ struct server {
     bool serving, stopping;
     uv_signal_t signals[3];
     uv_timer_t idle_exit;
+    uv_idle_t spinner;
+    uint64_t spin_until;
 
     database *db;
     store *store;
@@ -47,6 +49,8 @@ gpud_code server_run(const config *settings, int socket_fd, void (*on_open)(void
                      gpud_error *error);
 
 void server_begin_serving(server *daemon);
+/* Call on a request: another, or a small job's end, is likely to follow at once. */
+void server_stay_awake(server *daemon);
 /* Call when a connection or a job has gone: the time to `idle-exit` counts from the last. */
 void server_note_activity(server *daemon);
 /* A timer that does not keep the daemon from stopping. */

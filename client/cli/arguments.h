@@ -29,9 +29,10 @@ typedef enum option_id {
     OPTION_LOCAL,
     OPTION_HELP,
     OPTION_VERSION,
-    OPTION_COUNT,
-    OPTION_OTHER = OPTION_COUNT, /* not gpuctl's, so perhaps an operation's */
+    OPTION_OTHER, /* not gpuctl's, so perhaps an operation's */
 } option_id;
+
+#define OPTION_COUNT OPTION_OTHER
 
 #define OPTION_BIT(name) (UINT64_C(1) << OPTION_##name)
 

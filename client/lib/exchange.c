@@ -9,12 +9,14 @@
 
 #include "client/lib/client.h"
 #include "proto/files.h"
+#include "proto/spin.h"
 
 typedef struct exchange {
     gpud_client *client;
     cargo *arrays;
     mover mover;
     uint64_t moved;
+    uint64_t spin_until;
     uint64_t first_tag;
     Wire__Reply **replies;
     size_t count, missing;
@@ -110,7 +112,8 @@ static gpud_code take_turn(exchange *self, gpud_error *error) {
         {.fd = client->doorbell, .events = POLLIN},
         {.fd = client->interruption, .events = POLLIN},
     };
-    int ready = poll(watched, COUNT_OF(watched), self->cannot_send ? 0 : -1);
+    bool spinning = !self->cannot_send && spin_goes_on(self->spin_until);
+    int ready = poll(watched, COUNT_OF(watched), self->cannot_send || spinning ? 0 : -1);
     if (ready < 0) {
         return errno == EINTR ? GPUD_OK : fail_errno(error, "cannot wait for the daemon");
     }
@@ -124,7 +127,8 @@ static gpud_code take_turn(exchange *self, gpud_error *error) {
         TRY(channel_receive(link, error));
         return take_replies(self, error);
     }
-    return ready > 0 ? GPUD_OK : fail(error, GPUD_UNREACHABLE, "the connection was closed");
+    return ready > 0 || spinning ? GPUD_OK
+                                 : fail(error, GPUD_UNREACHABLE, "the connection was closed");
 }
 
 static gpud_code run(exchange *self, Wire__Request *requests, int fd, gpud_error *error) {
@@ -148,6 +152,7 @@ gpud_code client_exchange(gpud_client *self, Wire__Request *requests, size_t cou
     memset((void *)replies, 0, count * sizeof(Wire__Reply *));
     exchange state = {.client = self,
                       .arrays = arrays,
+                      .spin_until = spin_deadline(),
                       .first_tag = self->next_tag,
                       .replies = replies,
                       .count = count,

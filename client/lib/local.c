@@ -36,12 +36,18 @@ static void find_daemon(char *program) {
     static const char anchor = 0;
     Dl_info library;
     char folder[PATH_MAX];
-    if (dladdr(&anchor, &library) != 0 && library.dli_fname != NULL) {
-        path_split(library.dli_fname, folder);
-        if (path_format(program, NULL, "%s/%s/gpud", folder, BIN_FROM_LIB) == GPUD_OK &&
-            access(program, X_OK) == 0) {
-            return;
-        }
+    char own[PATH_MAX] = "";
+    const char *to_bin = ".";
+    if (dladdr(&anchor, &library) != 0 && strstr(library.dli_fname, "/libgpud.so") != NULL) {
+        path_format(own, NULL, "%s", library.dli_fname);
+        to_bin = BIN_FROM_LIB;
+    } else if (readlink("/proc/self/exe", own, sizeof own - 1) < 0) { /* linked into gpuctl */
+        own[0] = '\0';
+    }
+    path_split(own, folder);
+    if (own[0] != '\0' && path_format(program, NULL, "%s/%s/gpud", folder, to_bin) == GPUD_OK &&
+        access(program, X_OK) == 0) {
+        return;
     }
     path_format(program, NULL, "gpud");
 }

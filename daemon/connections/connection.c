@@ -47,6 +47,7 @@ static void on_frame(peer *from, frame received) {
         call_take_transfer_done(self, request->tag, request->transfer_done);
         message_free(request);
     } else {
+        server_stay_awake(self->server);
         verbs_handle(call_create(self, request, received.length), &received.fd);
     }
     file_close(&received.fd);
@@ -66,7 +67,7 @@ static const peer_handlers handlers = {on_frame, on_lost, on_closed, MAX_REQUEST
 
 static bool has_supplementary_group(int socket, gid_t wanted) {
     socklen_t size = 0;
-    if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, NULL, &size) == 0 || errno != ERANGE) {
+    if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, &(gid_t){0}, &size) == 0 || errno != ERANGE) {
         return false;
     }
     gid_t *groups = NEW_ARRAY(gid_t, size / sizeof(gid_t));

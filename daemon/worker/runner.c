@@ -43,7 +43,7 @@ static gpud_code run_timed_passes(task *job, workbench *bench, uint32_t runs, ru
             samples[((size_t)each * runs) + i] = report.nanoseconds[each];
         }
     }
-    if (code == GPUD_OK) {
+    if (code == GPUD_OK && runs > 0) {
         result->timed_runs = runs;
         for (phase each = 0; each < PHASE_COUNT; each++) {
             summarise(samples + ((size_t)each * runs), runs, each, result);

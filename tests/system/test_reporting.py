@@ -12,7 +12,19 @@ from datetime import datetime, timezone
 import pytest
 from harness import LARGE, wait_until
 
-VERBS = "submit run status queue history wait result cancel rm devices ops".split()
+VERBS = [
+    "submit",
+    "run",
+    "status",
+    "queue",
+    "history",
+    "wait",
+    "result",
+    "cancel",
+    "rm",
+    "devices",
+    "ops",
+]
 PHASES = ["queue", "copy_in", "kernel", "copy_out", "total"]
 
 

@@ -1,0 +1,33 @@
+/* float16 on the host, where not every compiler has a type for it. */
+#ifndef PROTO_HALF_H
+#define PROTO_HALF_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline float half_to_float(uint16_t half) {
+    uint32_t exponent = (half >> 10) & 0x1fU;
+    uint32_t fraction = half & 0x3ffU;
+    float magnitude = (float)fraction * 0x1p-24F;
+    if (exponent > 0) {
+        uint32_t bits = ((exponent == 0x1f ? 0xffU : exponent + 112) << 23) | (fraction << 13);
+        memcpy(&magnitude, &bits, sizeof magnitude);
+    }
+    return half & 0x8000U ? -magnitude : magnitude;
+}
+
+/* Rounds once, to nearest even. */
+static inline uint16_t half_from_double(double value) {
+    unsigned sign = signbit(value) ? 0x8000U : 0;
+    double magnitude = fabs(value);
+    if (!(magnitude < 65520)) {
+        return (uint16_t)(sign | (isnan(value) ? 0x7e00U : 0x7c00U));
+    }
+    int exponent = magnitude < 0x1p-14 ? -14 : ilogb(magnitude);
+    /* The leading 1, or a carry out of the fraction, adds itself to the exponent. */
+    unsigned units = (unsigned)nearbyint(ldexp(magnitude, 10 - exponent));
+    return (uint16_t)(sign | (((unsigned)(exponent + 14) << 10) + units));
+}
+
+#endif
