@@ -10,23 +10,46 @@
 #include <string.h>
 
 #include "proto/array.h"
+#include "proto/half.h"
 
 typedef struct decimal {
     char digits[DBL_DECIMAL_DIG + 1]; /* no point, no trailing zeros */
     int exponent;                     /* of the first digit */
 } decimal;
 
-static decimal shortest_decimal(double magnitude, bool single) {
+/* `size` is that of the floating-point type, in bytes. */
+static bool reads_back(const char *text, double magnitude, size_t size) {
+    double read = strtod(text, NULL);
+    if (size == sizeof(float)) { /* NumPy rounds twice, by way of a double; C rounds once */
+        return (float)read == magnitude && strtof(text, NULL) == magnitude;
+    }
+    return (size == sizeof(double) ? read : half_to_float(half_from_double(read))) == magnitude;
+}
+
+/* The gap above a power of two is twice the gap below it, so there the next decimal up may read
+ * back where the nearest does not. Changes `text` to it. */
+static bool next_up_reads_back(char *text, double magnitude, size_t size) {
+    char *last = strchr(text, 'e') - 1;
+    if (frexp(magnitude, &(int){0}) != 0.5 || *last == '9') {
+        return false;
+    }
+    ++*last;
+    return reads_back(text, magnitude, size);
+}
+
+static decimal shortest_decimal(double magnitude, size_t size) {
     /* Any normal value with a form of at most *_DIG digits rounds to that form, zero-padded. */
-    int precision = single ? FLT_DIG : DBL_DIG;
-    if (magnitude < (single ? FLT_MIN : DBL_MIN)) {
-        precision = 1;
+    int precision = 1;
+    if (size == sizeof(float) && magnitude >= FLT_MIN) {
+        precision = FLT_DIG;
+    } else if (size == sizeof(double) && magnitude >= DBL_MIN) {
+        precision = DBL_DIG;
     }
     char text[48];
     for (;; precision++) {
         snprintf(text, sizeof text, "%.*e", precision - 1, magnitude);
-        if (precision >= DBL_DECIMAL_DIG ||
-            (single ? strtof(text, NULL) : strtod(text, NULL)) == magnitude) {
+        if (precision >= DBL_DECIMAL_DIG || reads_back(text, magnitude, size) ||
+            next_up_reads_back(text, magnitude, size)) {
             break;
         }
     }
@@ -46,7 +69,7 @@ static decimal shortest_decimal(double magnitude, bool single) {
 }
 
 /* Like Python, uses an exponent below 1e-4 and from 1e16. */
-static element_text format_real(double value, bool single) {
+static element_text format_real(double value, size_t size) {
     static const char zeros[] = "0000000000000000";
     element_text out;
     const char *sign = signbit(value) && !isnan(value) ? "-" : "";
@@ -54,7 +77,7 @@ static element_text format_real(double value, bool single) {
         snprintf(out.text, sizeof out.text, "%s%s", sign, isnan(value) ? "nan" : "inf");
         return out;
     }
-    decimal number = shortest_decimal(fabs(value), single);
+    decimal number = shortest_decimal(fabs(value), size);
     const char *digits = number.digits;
     int count = (int)strlen(digits);
     int whole = number.exponent + 1; /* digits before the point */
@@ -71,27 +94,50 @@ static element_text format_real(double value, bool single) {
     return out;
 }
 
-element_text element_format(gpud_dtype dtype, const void *element) {
+static double load_real(const void *element, size_t size) {
     union {
+        uint16_t f16;
         float f32;
         double f64;
-        int32_t i32;
-        int64_t i64;
-        char any[16];
-    } value = {0};
-    memcpy(&value, element, gpud_dtype_size(dtype));
-    element_text out = {"?"};
-    switch (dtype) {
-    case GPUD_FLOAT32:
-        return format_real(value.f32, true);
-    case GPUD_FLOAT64:
-        return format_real(value.f64, false);
-    case GPUD_INT32:
-    case GPUD_INT64:
-        snprintf(out.text, sizeof out.text, "%" PRId64,
-                 dtype == GPUD_INT32 ? value.i32 : value.i64);
-        return out;
-    default:
-        return out;
+    } value = {.f64 = 0};
+    memcpy(&value, element, size);
+    if (size == sizeof(double)) {
+        return value.f64;
     }
+    return size == sizeof(float) ? value.f32 : half_to_float(value.f16);
+}
+
+element_value element_load(gpud_dtype dtype, const void *element) {
+    size_t size = gpud_dtype_size(dtype);
+    element_value value = {.kind = dtype_kind(dtype)};
+    if (value.kind == 'f') {
+        value.real = load_real(element, size);
+    } else if (value.kind == 'c') {
+        value.real = load_real(element, size / 2);
+        value.imaginary = load_real((const char *)element + (size / 2), size / 2);
+    } else {
+        memcpy(&value.bits, element, size);
+        uint64_t sign = value.kind == 'i' ? UINT64_C(1) << ((8 * size) - 1) : 0;
+        value.bits = value.kind == 'b' ? value.bits != 0 : (value.bits ^ sign) - sign;
+    }
+    return value;
+}
+
+element_text element_format(gpud_dtype dtype, const void *element) {
+    size_t size = gpud_dtype_size(dtype);
+    element_value value = element_load(dtype, element);
+    element_text out;
+    if (value.kind == 'f') {
+        return format_real(value.real, size);
+    }
+    if (value.kind == 'c') {
+        element_text imaginary = format_real(value.imaginary, size / 2);
+        snprintf(out.text, sizeof out.text, "%s%s%sj", format_real(value.real, size / 2).text,
+                 imaginary.text[0] == '-' ? "" : "+", imaginary.text);
+    } else if (value.kind == 'i') {
+        snprintf(out.text, sizeof out.text, "%" PRId64, (int64_t)value.bits);
+    } else {
+        snprintf(out.text, sizeof out.text, "%" PRIu64, value.bits);
+    }
+    return out;
 }
