@@ -1,6 +1,9 @@
 add_library(client OBJECT
-  lib/arrays/draft.c lib/arrays/format.c lib/arrays/output.c lib/arrays/print.c lib/arrays/read.c
+  lib/arrays/cast.c lib/arrays/draft.c lib/arrays/format.c lib/arrays/npy.c lib/arrays/npy_header.c
+  lib/arrays/output.c lib/arrays/print.c lib/arrays/read.c lib/arrays/reorder.c lib/arrays/sniff.c
   lib/arrays/source.c lib/arrays/storage.c
+  lib/arrays/text/layout.c lib/arrays/text/number.c lib/arrays/text/options.c lib/arrays/text/read.c
+  lib/arrays/text/scanner.c
   lib/calls.c lib/connect.c lib/exchange.c lib/follow.c lib/job.c lib/launch.c lib/lists.c
   lib/local.c lib/mover.c lib/options.c lib/request.c)
 target_link_libraries(client PUBLIC proto Threads::Threads ${CMAKE_DL_LIBS})

@@ -16,6 +16,10 @@ foreach(name channel config library scheduler store values)
   install(TARGETS test_${name} DESTINATION ${folder} ${bundled})
 endforeach()
 
+add_executable(convert_array tools/convert_array.c)
+target_link_libraries(convert_array PRIVATE client)
+install(TARGETS convert_array DESTINATION ${folder} ${bundled})
+
 foreach(backend IN LISTS GPUD_BACKENDS)
   add_executable(faulty-${backend} mocks/faulty_worker.c)
   target_link_libraries(faulty-${backend} PRIVATE ${backend}_backend)

@@ -30,20 +30,52 @@ gpud_code destination_open(const session *self, gpud_output **output, gpud_error
         return fail(error, GPUD_INVALID,
                     "named arrays are not supported; write a file called %s as ./%s", path, path);
     }
-    if (goes_to_file(self)) {
-        const char *options[] = {"format", session_option(self, OPTION_OUT_FORMAT), NULL};
+    bool to_file = goes_to_file(self);
+    const char *options[] = {
+        "format", to_file ? session_option(self, OPTION_OUT_FORMAT) : stdout_format(self), "dtype",
+        session_option(self, OPTION_OUT_DTYPE), NULL};
+    if (to_file) {
         return gpud_output_to_file(path, options, output, error);
     }
-    const char *format = stdout_format(self);
+    TRY(gpud_output_to_array(options, output, error));
+    const char *format = gpud_output_format(*output);
     if (self->json && strcmp(format, "json") != 0) {
         return fail(error, GPUD_INVALID, "--json and a %s result cannot share stdout; add -o FILE",
                     format);
     }
-    if (strcmp(format, "raw") == 0 && isatty(STDOUT_FILENO)) {
+    if ((strcmp(format, "raw") == 0 || strcmp(format, "npy") == 0) && isatty(STDOUT_FILENO)) {
         return fail(error, GPUD_INVALID,
-                    "will not write raw bytes to a terminal; redirect stdout, or leave out -o");
+                    "will not write %s bytes to a terminal; redirect stdout, or give -o FILE",
+                    format);
     }
-    return gpud_output_to_array((const char *[]){"format", format, NULL}, output, error);
+    return GPUD_OK;
+}
+
+/* 'result' has no --dtype, so the job's first input stands in for it. */
+static gpud_dtype expected_dtype(const session *self, const gpud_job *job, bool launched) {
+    const char *given = arguments_get_nth(&self->arguments, OPTION_DTYPE, 0);
+    if (given != NULL) {
+        return gpud_dtype_parse(given);
+    }
+    return !launched && job->input_count > 0 ? job->inputs[0].dtype : GPUD_FLOAT32;
+}
+
+void destination_say_notes(session *self, const gpud_output *output, const gpud_job *job,
+                           bool launched) {
+    const gpud_array *values = output != NULL ? gpud_output_array(output) : NULL;
+    if (values == NULL) {
+        return;
+    }
+    session_say_notes(self, values);
+    const char *path = goes_to_file(self) ? session_option(self, OPTION_OUTPUT) : "the result";
+    gpud_dtype dtype = gpud_array_get_type(values)->dtype;
+    gpud_dtype expected = expected_dtype(self, job, launched);
+    if (dtype != expected && strcmp(gpud_output_format(output), "raw") == 0 &&
+        strcmp(path, "/dev/null") != 0) {
+        session_say(self, "%s is raw %s, not %s; read it with --dtype %s, or write a .npy file",
+                    path, gpud_dtype_name(dtype), gpud_dtype_name(expected),
+                    gpud_dtype_name(dtype));
+    }
 }
 
 gpud_code destination_print(session *self, const gpud_output *output, const gpud_job *job,

@@ -8,9 +8,13 @@
 
 #define ANY SIZE_MAX
 #define COMMON (OPTION_BIT(SOCKET) | OPTION_BIT(LOCAL) | OPTION_BIT(HELP))
-#define RESULT (OPTION_BIT(OUTPUT) | OPTION_BIT(OUT_FORMAT) | OPTION_BIT(JSON))
+#define RESULT                                                                                     \
+    (OPTION_BIT(OUTPUT) | OPTION_BIT(OUT_FORMAT) | OPTION_BIT(OUT_DTYPE) | OPTION_BIT(JSON))
+#define TEXT                                                                                       \
+    (OPTION_BIT(DELIMITER) | OPTION_BIT(DECIMAL) | OPTION_BIT(SKIP_ROWS) |                         \
+     OPTION_BIT(INDEX_COLUMN) | OPTION_BIT(MISSING))
 #define JOB                                                                                        \
-    (RESULT | OPTION_BIT(DTYPE) | OPTION_BIT(SHAPE) | OPTION_BIT(IN_FORMAT) |                      \
+    (RESULT | TEXT | OPTION_BIT(DTYPE) | OPTION_BIT(SHAPE) | OPTION_BIT(IN_FORMAT) |               \
      OPTION_BIT(JOB_NAME) | OPTION_BIT(VERIFY) | OPTION_BIT(REPEAT) | OPTION_BIT(OTHER))
 #define FILTER                                                                                     \
     (OPTION_BIT(MINE) | OPTION_BIT(USER) | OPTION_BIT(NAME) | OPTION_BIT(STATE) | OPTION_BIT(JSON))
@@ -28,14 +32,16 @@ static const verb verbs[] = {
      "Queue a job, and print its id",
      "The job and a copy of its inputs are on the daemon's disk before the id is\n"
      "printed. -o waits, and fetches the result. Ctrl-C only stops the waiting.\n"
-     "One raw file may hold both operands, one in each half. --dtype and --shape are\n"
-     "given once for all inputs, or once for each. 'gpuctl ops' lists the operations.",
+     "Files are .npy, .csv, .tsv, .txt, or else raw. One raw file may hold both\n"
+     "operands, one in each half. --dtype, --shape and the other options for inputs\n"
+     "are given once for all, or once for each. 'gpuctl ops' lists the operations.",
      "  gpuctl submit vecadd data.bin\n"
      "  gpuctl submit vecadd a.bin b.bin --dtype int64 -o sum.bin\n"},
     {"run", "OP INPUT...", 1, ANY, JOB, verb_run, "Run a job now; Ctrl-C cancels it",
      "Nothing but its history is stored, so this is the fast way. Without -o the\n"
-     "values are printed. An INPUT of - is stdin.",
+     "values are printed. Files are .npy, .csv, .tsv, .txt, or else raw; - is stdin.",
      "  gpuctl run vecadd data.bin\n"
+     "  gpuctl run vecadd a.npy b.csv -o sum.npy\n"
      "  gpuctl run matadd a.bin b.bin --shape 512,512 -o sum.bin --verify\n"
      "  gpuctl run vecadd data.bin -o /dev/null --repeat 20\n"},
     {"status", "[ID...]", 0, ANY, OPTION_BIT(JSON), verb_status, "Show jobs, with their timings",
@@ -58,7 +64,8 @@ static const verb verbs[] = {
     {"result", "ID", 1, 1, RESULT, verb_result, "Fetch a submitted job's result",
      "Without -o the values are printed. A file appears whole or not at all.",
      "  gpuctl result 17\n"
-     "  gpuctl result 17 -o sum.bin\n"},
+     "  gpuctl result 17 -o sum.npy\n"
+     "  gpuctl result 17 --out-format csv --out-dtype float32\n"},
     {"cancel", "[ID...]", 0, ANY, FILTER, verb_cancel, "Cancel jobs",
      "Give ids, or pick jobs with options, which pick among your own unless --user\n"
      "names someone else.",

@@ -61,6 +61,12 @@ void session_say(session *self, const char *format, ...) {
     fprintf(stderr, "gpuctl: %s\n", text_escape(safe, sizeof safe, raw, strlen(raw)));
 }
 
+void session_say_notes(session *self, const gpud_array *array) {
+    for (size_t i = 0; gpud_array_note(array, i) != NULL; i++) {
+        session_say(self, "%s", gpud_array_note(array, i));
+    }
+}
+
 static int exit_code_for(gpud_code code) {
     switch (code) {
     case GPUD_JOB_FAILED:

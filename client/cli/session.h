@@ -28,6 +28,8 @@ int session_end(session *self);
 
 /* One line on stderr. */
 PRINTF_LIKE(2, 3) void session_say(session *self, const char *format, ...);
+/* Each of the array's notes. */
+void session_say_notes(session *self, const gpud_array *array);
 /* Prints the error, and lets it decide the exit code unless a graver one has. */
 void session_report(session *self, const gpud_error *error);
 void session_clear_bar(session *self);

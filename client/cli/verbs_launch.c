@@ -21,6 +21,7 @@ static gpud_code with_holdings(holding_verb *function, session *self, gpud_error
     gpud_code code = function(self, &held, error);
     if (held.job != NULL) { /* even a failed job is what --json promises */
         gpud_error printing;
+        destination_say_notes(self, held.output, held.job, held.work.request != NULL);
         if (destination_print(self, held.output, held.job, &printing) != GPUD_OK) {
             session_report(self, &printing);
         }
@@ -65,8 +66,11 @@ static gpud_code submit(session *self, holdings *held, gpud_error *error) {
     if (path != NULL && strcmp(path, "-") == 0) {
         return fail(error, GPUD_INVALID, "submit prints the id on stdout; use 'run' for -o -");
     }
-    if (path == NULL && session_option(self, OPTION_OUT_FORMAT) != NULL) {
-        return fail(error, GPUD_INVALID, "--out-format needs -o FILE, or belongs with 'result'");
+    for (option_id id = OPTION_OUT_FORMAT; path == NULL && id <= OPTION_OUT_DTYPE; id++) {
+        if (session_option(self, id) != NULL) {
+            return fail(error, GPUD_INVALID, "--%s needs -o FILE, or belongs with 'result'",
+                        option_specs[id].name);
+        }
     }
     TRY(work_prepare(self, &held->work, error));
     if (path != NULL) {

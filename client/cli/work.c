@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "proto/array.h"
+
 typedef struct op_facts {
     const session *session;
     size_t input_count;
@@ -81,13 +83,47 @@ static gpud_code check_path(const session *self, size_t index, gpud_error *error
 static gpud_code open_input(const session *self, size_t index, bool halved, gpud_array **out,
                             gpud_error *error) {
     const char *path = self->operands[1 + index];
-    const char *options[] = {"format", NULL, "dtype", NULL, "shape", NULL, NULL};
+    static const option_id passed[] = {OPTION_IN_FORMAT,    OPTION_DTYPE,   OPTION_SHAPE,
+                                       OPTION_DELIMITER,    OPTION_DECIMAL, OPTION_SKIP_ROWS,
+                                       OPTION_INDEX_COLUMN, OPTION_MISSING};
+    const char *options[(2 * COUNT_OF(passed)) + 1] = {NULL};
     TRY(check_path(self, index, error));
-    TRY(value_for(self, OPTION_IN_FORMAT, index, &options[1], error));
-    TRY(value_for(self, OPTION_DTYPE, index, &options[3], error));
-    TRY(value_for(self, OPTION_SHAPE, index, &options[5], error));
+    for (size_t i = 0; i < COUNT_OF(passed); i++) {
+        options[2 * i] = passed[i] == OPTION_IN_FORMAT ? "format" : option_specs[passed[i]].name;
+        TRY(value_for(self, passed[i], index, &options[(2 * i) + 1], error));
+    }
     return halved ? gpud_array_open_halves(path, options, out, error)
                   : gpud_array_open(path, options, out, error);
+}
+
+static bool agrees(const gpud_array_type *type, option_id id, const char *value) {
+    gpud_array_type wanted;
+    return id == OPTION_DTYPE ? gpud_dtype_parse(value) == type->dtype
+                              : array_parse_shape(value, &wanted, NULL) == GPUD_OK &&
+                                    array_same_shape(&wanted, type);
+}
+
+/* A file that describes itself passes over a --dtype or --shape that is meant for another input.
+ * One that fits no input it was given for is a mistake. */
+static gpud_code check_heeded(const session *self, const work *job, option_id id,
+                              gpud_error *error) {
+    size_t count = arguments_count(&self->arguments, id);
+    for (size_t i = 0; i < count; i++) {
+        const char *value = arguments_get_nth(&self->arguments, id, i);
+        size_t end = count > 1 ? i + 1 : self->operand_count - 1;
+        bool heeded = i == end;
+        for (size_t input = i; input < end; input++) {
+            heeded = heeded || agrees(gpud_array_get_type(job->inputs[input]), id, value);
+        }
+        if (!heeded) {
+            return fail(
+                error, GPUD_INVALID, "%s holds %s, which --%s %s cannot change; leave it out%s",
+                self->operands[1 + i], array_describe(gpud_array_get_type(job->inputs[i])).text,
+                option_specs[id].name, value,
+                id == OPTION_DTYPE ? ", or cast the result with --out-dtype" : "");
+        }
+    }
+    return GPUD_OK;
 }
 
 gpud_code work_prepare(session *self, work *out, gpud_error *error) {
@@ -111,7 +147,10 @@ gpud_code work_prepare(session *self, work *out, gpud_error *error) {
     for (size_t i = 0; i < given; i++) {
         TRY(open_input(self, i, halved, &out->inputs[i], error));
     }
+    TRY(check_heeded(self, out, OPTION_DTYPE, error));
+    TRY(check_heeded(self, out, OPTION_SHAPE, error));
     for (size_t i = 0; i < facts.input_count; i++) {
+        session_say_notes(self, out->inputs[i]);
         TRY(gpud_request_add_input(out->request, out->inputs[i], error));
     }
     return GPUD_OK;

@@ -55,7 +55,10 @@ GPUD_API void gpud_on_progress(gpud_client *client, gpud_progress_function *func
 typedef struct gpud_array gpud_array;
 
 /* "-" is standard input. A large file is read as it is needed, and must not change meanwhile.
- * Options: "format" (raw), "dtype" (default float32), "shape" (default: a vector). */
+ * Options: "format" (raw, npy, csv, tsv or text; by default from the extension), "dtype" (default
+ * float32, or float64 for text) and "shape" (default: a vector); and for text "delimiter",
+ * "decimal", "skip-rows", "index-column" and "missing", as in docs/formats.md. A .npy file keeps
+ * its own type and shape, with a note if the options differ. */
 GPUD_API gpud_code gpud_array_open(const char *path, const char *const *options, gpud_array **out,
                                    gpud_error *error);
 /* The two halves of one raw file. "shape" is that of one half. */
@@ -67,11 +70,14 @@ GPUD_API gpud_code gpud_array_wrap(const gpud_array_type *type, const void *data
 GPUD_API void gpud_array_free(gpud_array *array);
 
 GPUD_API const gpud_array_type *gpud_array_get_type(const gpud_array *array);
-/* Copies bytes of its elements. */
+/* What its user should hear of how it was read or cast, such as that a header was skipped: one
+ * line for each index from 0, and then NULL. The lines are the array's own. */
+GPUD_API const char *gpud_array_note(const gpud_array *array, size_t index);
+/* Copies bytes of its elements. A bool comes as 0 or 1. */
 GPUD_API gpud_code gpud_array_read(const gpud_array *array, uint64_t offset, void *data,
                                    uint64_t length, gpud_error *error);
-/* Options: "format" (text, the default; raw; json), and "abridge" (yes) to leave out the middle of
- * long text, as NumPy does. */
+/* Options: "format" (text, the default; csv; tsv; json; npy; raw), and "abridge" (yes) to leave out
+ * the middle of long text, as NumPy does. */
 GPUD_API gpud_code gpud_array_print(const gpud_array *array, int fd, const char *const *options,
                                     gpud_error *error);
 
@@ -79,15 +85,18 @@ GPUD_API gpud_code gpud_array_print(const gpud_array *array, int fd, const char 
 typedef struct gpud_output gpud_output;
 
 /* Checks now that `path` can be written. The file appears, or is replaced, only when the whole
- * result is there. Options: "format" (raw). */
+ * result is there. Options: "format" (as for gpud_array_print; by default from the extension, or
+ * else raw), and "dtype", to cast the result as NumPy's astype does. */
 GPUD_API gpud_code gpud_output_to_file(const char *path, const char *const *options,
                                        gpud_output **out, gpud_error *error);
 /* Keeps the result for gpud_output_array: in memory, or in a temporary file if it is large.
- * Options: "format", to check now that the result can later be printed in it. */
+ * Options: "dtype", and "format", to check now that the result can later be printed in it. */
 GPUD_API gpud_code gpud_output_to_array(const char *const *options, gpud_output **out,
                                         gpud_error *error);
 /* The output's own, or NULL until it holds a whole result. */
 GPUD_API const gpud_array *gpud_output_array(const gpud_output *output);
+/* The name of its format, such as "raw": a static string. */
+GPUD_API const char *gpud_output_format(const gpud_output *output);
 GPUD_API void gpud_output_free(gpud_output *output);
 
 /* Jobs -------------------------------------------------------------------------------------- */

@@ -33,3 +33,12 @@ gpud_code options_parse_flag(const char *name, const char *value, bool *flag, gp
     }
     return GPUD_OK;
 }
+
+gpud_code options_parse_dtype(const char *value, gpud_dtype *dtype, gpud_error *error) {
+    if (value != NULL && (*dtype = gpud_dtype_parse(value)) == GPUD_DTYPE_NONE) {
+        return fail(error, GPUD_INVALID,
+                    "'%s' is not an element type; use NumPy's names, such as float32 or int64",
+                    value);
+    }
+    return GPUD_OK;
+}

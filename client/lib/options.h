@@ -12,5 +12,7 @@ gpud_code options_check(const char *const *options, const char *const *known, gp
 const char *options_get(const char *const *options, const char *name);
 /* Reads yes or no. NULL is no. */
 gpud_code options_parse_flag(const char *name, const char *value, bool *flag, gpud_error *error);
+/* Reads the name of an element type. NULL leaves `*dtype` as it is. */
+gpud_code options_parse_dtype(const char *value, gpud_dtype *dtype, gpud_error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "client/lib/arrays/npy_header.h"
 #include "client/lib/options.h"
 #include "proto/element.h"
 #include "proto/files.h"
@@ -18,6 +19,7 @@
 typedef struct printer {
     const gpud_array *array;
     bool json, abridge;
+    const char *between_values;
     int fd;
     const char *name;
     gpud_error *error;
@@ -57,8 +59,11 @@ static gpud_code put_element(printer *self, uint64_t index) {
         TRY(load_block(self, offset));
     }
     element_text value = element_format(dtype, self->block + (offset - self->block_start));
-    /* JSON has no nan or inf, so they become strings. */
-    const char *quote = self->json && strchr(value.text, 'n') != NULL ? "\"" : "";
+    if (self->json && dtype == GPUD_BOOL) {
+        return put(self, value.text[0] == '1' ? "true" : "false");
+    }
+    /* JSON has no nan, inf or complex numbers, so they become strings. */
+    const char *quote = self->json && strpbrk(value.text, "nj") != NULL ? "\"" : "";
     TRY(put(self, quote));
     TRY(put(self, value.text));
     return put(self, quote);
@@ -67,10 +72,10 @@ static gpud_code put_element(printer *self, uint64_t index) {
 static const char *separator(const printer *self, uint32_t axis) {
     uint32_t rank = self->array->type.rank;
     if (self->json) {
-        return ", ";
+        return self->between_values;
     }
     if (axis + 1 == rank) {
-        return rank == 1 ? "\n" : " ";
+        return rank == 1 ? "\n" : self->between_values;
     }
     return axis + 2 == rank ? "\n" : "\n\n";
 }
@@ -104,7 +109,11 @@ static gpud_code put_values(printer *self) {
     return flush(self);
 }
 
-static gpud_code put_bytes(printer *self) {
+static gpud_code put_bytes(printer *self, array_format format) {
+    if (format == FORMAT_NPY) {
+        self->text_length = npy_header_write(&self->array->type, self->text);
+        TRY(flush(self));
+    }
     for (uint64_t offset = 0; offset < array_bytes(&self->array->type); offset += BLOCK_BYTES) {
         TRY(load_block(self, offset));
         TRY(file_write(self->fd, self->block, self->block_length, self->name, self->error));
@@ -114,17 +123,19 @@ static gpud_code put_bytes(printer *self) {
 
 gpud_code array_print(const gpud_array *array, array_format format, bool abridge, int fd,
                       const char *name, gpud_error *error) {
+    TRY(format_check_holds(format, &array->type, error));
     printer *self = calloc(1, sizeof *self);
     if (self == NULL) {
         return fail_no_memory(error);
     }
     self->array = array;
     self->json = format == FORMAT_JSON;
-    self->abridge = abridge && !self->json && array_count(&array->type) > ABRIDGE_ABOVE;
+    self->abridge = abridge && format == FORMAT_TEXT && array_count(&array->type) > ABRIDGE_ABOVE;
+    self->between_values = format_separator(format);
     self->fd = fd;
     self->name = name;
     self->error = error;
-    gpud_code code = format == FORMAT_RAW ? put_bytes(self) : put_values(self);
+    gpud_code code = self->between_values == NULL ? put_bytes(self, format) : put_values(self);
     free(self);
     return code;
 }

@@ -63,6 +63,11 @@ void source_close(source *self) {
     file_close(&self->fd);
 }
 
+gpud_code source_read(const source *self, uint64_t offset, void *data, uint64_t length,
+                      gpud_error *error) {
+    return file_read_at(self->fd, data, length, self->start + offset, self->name, error);
+}
+
 gpud_code source_view(const source *self, const gpud_array_type *type, const char *label,
                       uint64_t offset, gpud_array **out, gpud_error *error) {
     TRY(array_create_in_file(type, label, self->fd, self->start + offset, out, error));

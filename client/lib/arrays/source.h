@@ -16,6 +16,10 @@ typedef struct source {
 gpud_code source_open(source *self, const char *path, gpud_error *error);
 void source_close(source *self);
 
+/* Fails if it ends before `offset + length`. */
+gpud_code source_read(const source *self, uint64_t offset, void *data, uint64_t length,
+                      gpud_error *error);
+
 /* The array whose elements lie at `offset` in it. */
 gpud_code source_view(const source *self, const gpud_array_type *type, const char *label,
                       uint64_t offset, gpud_array **out, gpud_error *error);

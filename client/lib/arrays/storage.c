@@ -2,15 +2,18 @@
  * fills its disk would kill the caller's process. */
 #include "client/lib/arrays/storage.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "proto/files.h"
+#include "proto/text.h"
 
 #define LARGEST_IN_MEMORY (16 * MIB)
 
@@ -91,6 +94,9 @@ void gpud_array_free(gpud_array *array) {
         if (array->owns_data) {
             free(array->data);
         }
+        for (size_t i = 0; i < array->note_count; i++) {
+            free(array->notes[i]);
+        }
         file_close(&array->fd);
         free(array);
     }
@@ -98,6 +104,26 @@ void gpud_array_free(gpud_array *array) {
 
 const gpud_array_type *gpud_array_get_type(const gpud_array *array) {
     return &array->type;
+}
+
+gpud_code array_add_note(gpud_array *self, gpud_error *error, const char *format, ...) {
+    assert(self->note_count < MAX_NOTES);
+    char raw[2 * sizeof error->message];
+    char safe[sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    char *note = strdup(text_escape(safe, sizeof safe, raw, strlen(raw)));
+    if (note == NULL) {
+        return fail_no_memory(error);
+    }
+    self->notes[self->note_count++] = note;
+    return GPUD_OK;
+}
+
+const char *gpud_array_note(const gpud_array *array, size_t index) {
+    return index < array->note_count ? array->notes[index] : NULL;
 }
 
 static gpud_code check_range(const gpud_array *self, uint64_t offset, uint64_t length,
@@ -117,9 +143,8 @@ static bool has_changed(const gpud_array *self) {
            now.st_mtim.tv_nsec != self->opened.st_mtim.tv_nsec;
 }
 
-gpud_code gpud_array_read(const gpud_array *array, uint64_t offset, void *data, uint64_t length,
-                          gpud_error *error) {
-    TRY(check_range(array, offset, length, error));
+static gpud_code read_bytes(const gpud_array *array, uint64_t offset, void *data, uint64_t length,
+                            gpud_error *error) {
     if (array->fd < 0) {
         if (length > 0) {
             memcpy(data, array->data + offset, length);
@@ -130,6 +155,19 @@ gpud_code gpud_array_read(const gpud_array *array, uint64_t offset, void *data, 
     if (array->watched && has_changed(array)) {
         return fail(error, GPUD_IO,
                     "%s changed while it was being read; try again once it is whole", array->label);
+    }
+    return GPUD_OK;
+}
+
+gpud_code gpud_array_read(const gpud_array *array, uint64_t offset, void *data, uint64_t length,
+                          gpud_error *error) {
+    TRY(check_range(array, offset, length, error));
+    TRY(read_bytes(array, offset, data, length, error));
+    if (array->type.dtype == GPUD_BOOL) { /* any byte but 0 is true, and kernels count on 1 */
+        unsigned char *bytes = data;
+        for (uint64_t i = 0; i < length; i++) {
+            bytes[i] = bytes[i] != 0;
+        }
     }
     return GPUD_OK;
 }

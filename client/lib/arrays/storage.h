@@ -9,6 +9,8 @@
 #include "proto/array.h"
 #include "proto/bounds.h"
 
+#define MAX_NOTES 6
+
 struct gpud_array {
     gpud_array_type type;
     char label[MAX_LABEL_BYTES + 1]; /* what messages call it */
@@ -20,6 +22,9 @@ struct gpud_array {
     uint64_t file_offset;
     bool watched; /* then a read fails if the file is no longer as in `opened` */
     struct stat opened;
+
+    char *notes[MAX_NOTES];
+    size_t note_count;
 };
 
 /* With no elements yet. */
@@ -34,6 +39,10 @@ gpud_code array_create_in_file(const gpud_array_type *type, const char *label, i
 
 gpud_code array_write(gpud_array *self, uint64_t offset, const void *data, uint64_t length,
                       gpud_error *error);
+
+/* Adds a line for gpud_array_note. */
+PRINTF_LIKE(3, 4)
+gpud_code array_add_note(gpud_array *self, gpud_error *error, const char *format, ...);
 
 /* A file with no name, in $TMPDIR or /var/tmp. */
 gpud_code temporary_file_open(int *fd, gpud_error *error);
