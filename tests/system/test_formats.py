@@ -322,6 +322,14 @@ def test_casts_are_astype(convert, source):
         assert_same(np.load(convert.write(values, "out.npy", f"out-dtype={dtype}")), expected)
 
 
+def test_float16_ties_round_to_even(convert):
+    halves = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(float)
+    ties = (halves[:-1] + halves[1:]) / 2
+    values = np.concatenate([ties, np.nextafter(ties, 0), -np.nextafter(ties, INF)])
+    got = np.load(convert.write(values, "out.npy", "out-dtype=float16"))
+    assert_same(got, values.astype(np.float16))
+
+
 def test_casts_say_what_they_lose(convert):
     path = convert.write(np.array([-1.9 + 1j, NAN, 3e9]), "out.txt", "out-dtype=int32")
     assert path.read_text().split() == ["-1", "-2147483648", "-2147483648"]

@@ -4,8 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-#include "proto/half.h"
+#include <string.h>
 
 #define BLOCK_ELEMENTS UINT64_C(16384)
 #define WIDEST_ELEMENT 16
@@ -20,7 +19,7 @@ static void store_real(double value, size_t size, void *element) {
     } else if (size == sizeof(float)) {
         memcpy(element, &(float){(float)value}, size);
     } else {
-        memcpy(element, &(uint16_t){half_from_double(value)}, size);
+        memcpy(element, &(uint16_t){element_round_to_half(value)}, size);
     }
 }
 
@@ -38,7 +37,8 @@ static double real_part(const element_value *value, size_t size) {
 static bool store_truncated(double value, bool is_signed, size_t size, void *element) {
     uint64_t top_bit = UINT64_C(1) << ((8 * size) - 1);
     double half_range = (double)top_bit;
-    double whole = trunc(value);
+    /* Not trunc, which may need libm. From 2^52 up, every double is whole. */
+    double whole = value > -0x1p52 && value < 0x1p52 ? (double)(int64_t)value : value;
     bool fits = is_signed ? whole >= -half_range && whole < half_range
                           : whole >= 0 && whole < 2 * half_range;
     uint64_t bits = is_signed ? top_bit : 0;
