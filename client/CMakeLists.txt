@@ -5,7 +5,7 @@ add_library(client OBJECT
   lib/arrays/text/layout.c lib/arrays/text/number.c lib/arrays/text/options.c lib/arrays/text/read.c
   lib/arrays/text/scanner.c
   lib/calls.c lib/connect.c lib/exchange.c lib/follow.c lib/job.c lib/launch.c lib/lists.c
-  lib/local.c lib/mover.c lib/options.c lib/request.c)
+  lib/local.c lib/mover.c lib/named.c lib/options.c lib/request.c)
 target_link_libraries(client PUBLIC proto Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(libgpud SHARED)
@@ -15,7 +15,7 @@ target_link_options(libgpud PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOUR
 
 add_executable(gpuctl
   cli/arguments.c cli/destination.c cli/job_display.c cli/json.c cli/main.c cli/session.c
-  cli/table.c cli/verbs_catalog.c cli/verbs_jobs.c cli/verbs_launch.c cli/work.c)
+  cli/table.c cli/verbs_arrays.c cli/verbs_catalog.c cli/verbs_jobs.c cli/verbs_launch.c cli/work.c)
 
 # Loading three shared libraries takes an eighth of a small job's whole time. The sanitized build
 # always loads them, which shows that gpuctl needs nothing that libgpud does not export.

@@ -27,7 +27,6 @@ if(GPUD_CUDA AND CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_ARCHITECTURES 90)
   endif()
 
-  enable_language(CXX)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
   set(GPUD_HAS_CUDA ON)

@@ -6,12 +6,15 @@ target_link_libraries(daemon_common PUBLIC common Threads::Threads)
 
 add_library(daemon STATIC
   config.c server.c startup.c users.c
-  connections/buffer.c connections/call.c connections/connection.c connections/listener.c
-  connections/peer.c connections/pump.c
+  arrays/names.c arrays/quota.c arrays/residency.c
+  connections/buffer.c connections/call.c connections/connection.c connections/download.c
+  connections/listener.c connections/peer.c connections/pump.c
   devices/device.c devices/discovery.c devices/process.c devices/spec.c
-  jobs/execution.c jobs/ids.c jobs/job.c jobs/journal.c jobs/lifecycle.c jobs/recovery.c
-  jobs/retention.c jobs/view.c
-  store/blob_rows.c store/database.c store/job_rows.c store/schema.c store/spool.c store/store.c
+  jobs/execution.c jobs/ids.c jobs/inputs.c jobs/job.c jobs/journal.c jobs/lifecycle.c
+  jobs/recovery.c jobs/results.c jobs/retention.c jobs/view.c
+  store/array_rows.c store/ballast.c store/blob_rows.c
+  store/database.c store/job_rows.c store/schema.c store/spool.c store/store.c
+  verbs/arrays.c
   verbs/hello.c verbs/list_devices.c verbs/list_jobs.c verbs/list_ops.c verbs/result.c verbs/run.c
   verbs/status.c verbs/submit.c verbs/verbs.c)
 target_link_libraries(daemon PUBLIC daemon_common worker_wire op_table scheduler
@@ -21,8 +24,8 @@ target_link_libraries(gpud PRIVATE daemon)
 install(TARGETS gpud)
 
 add_library(engine STATIC
-  worker/engine.c worker/pipeline.c worker/rings.c worker/runner.c worker/task.c worker/uplink.c
-  worker/verify.c worker/window.c)
+  worker/engine.c worker/lanes.c worker/residents.c worker/rings.c worker/runner.c worker/task.c
+  worker/tiled.c worker/uplink.c worker/verify.c worker/whole.c worker/window.c)
 target_link_libraries(engine PUBLIC daemon_common worker_wire op_table cpu_kernels)
 
 set(backends cpu)

@@ -4,10 +4,12 @@
 
 #include <unistd.h>
 
+#include "daemon/arrays/names.h"
 #include "daemon/jobs/execution.h"
 #include "daemon/jobs/recovery.h"
 #include "daemon/log.h"
 #include "daemon/memory.h"
+#include "daemon/store/ballast.h"
 #include "proto/files.h"
 #include "proto/spin.h"
 
@@ -80,6 +82,7 @@ void server_stay_awake(server *daemon) {
 void server_begin_serving(server *daemon) {
     if (!daemon->serving) {
         daemon->serving = true;
+        recovery_resume(daemon);
         listener_start(daemon);
         server_note_activity(daemon);
         log_line("gpud " GPUD_RELEASE " is listening on %s", daemon->config->socket);
@@ -87,21 +90,24 @@ void server_begin_serving(server *daemon) {
 }
 
 static gpud_code open_state(server *daemon, gpud_error *error) {
+    static const spool_hooks hooks = {execution_stop_saving, residency_drop_blob};
     char path[PATH_MAX];
     uint64_t start = 0;
+    TRY(path_format(path, error, "%s/spool", daemon->config->state_dir));
+    TRY(spool_open(&daemon->spool, daemon->loop, path, &hooks, error));
+    ballast_drop(daemon->spool.folder); /* the first sweep puts it back, if there is room */
     TRY(path_format(path, error, "%s/gpud.db", daemon->config->state_dir));
     TRY(database_open(path, &daemon->db, error));
+    TRY(recovery_load(daemon, error));
     TRY(database_integer(
         daemon->db, "UPDATE counters SET value = value + 1 WHERE name = 'starts' RETURNING value",
         SQL_PLAIN, &start, error));
-    TRY(path_format(path, error, "%s/spool", daemon->config->state_dir));
-    TRY(spool_open(&daemon->spool, daemon->loop, path, start, error));
-    TRY(recovery_run(daemon, error));
+    spool_set_start(&daemon->spool, start);
     return ids_open(&daemon->ids, daemon->db, error);
 }
 
 static void serve(server *daemon, int socket_fd) {
-    daemon->store = store_start(daemon->loop, daemon->db);
+    daemon->store = store_start(daemon->loop, daemon->db, daemon->spool.folder);
     server_init_timer(daemon, &daemon->idle_exit, daemon);
     uv_idle_init(daemon->loop, &daemon->spinner);
     listener_init(daemon, socket_fd);
@@ -124,6 +130,11 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 
 static void forget_job(void *value) {
     job_destroy(value, true);
+}
+
+static void forget_user(void *value) {
+    names_forget(value);
+    free(value);
 }
 
 gpud_code server_run(const config *settings, int socket_fd, void (*on_open)(void),
@@ -156,7 +167,7 @@ gpud_code server_run(const config *settings, int socket_fd, void (*on_open)(void
     uv_loop_close(&loop);
     id_map_clear(&daemon->jobs_by_id, forget_job);
     spool_close(&daemon->spool);
-    id_map_clear(&daemon->users, free);
+    id_map_clear(&daemon->users, forget_user);
     database_close(daemon->db);
     free(daemon);
     return code;

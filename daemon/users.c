@@ -3,8 +3,10 @@
 
 #include <pwd.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "daemon/memory.h"
+#include "proto/bounds.h"
 
 user *users_get(id_map *users, uint32_t uid) {
     user *found = id_map_get(users, uid);
@@ -16,6 +18,19 @@ user *users_get(id_map *users, uint32_t uid) {
         id_map_put(users, uid, found);
     }
     return found;
+}
+
+gpud_code user_check_descriptors(const user *self, uint64_t more_buffers, gpud_error *error) {
+    /* An upload through a buffer has a file open for each array. */
+    uint64_t held = self->connections + ((self->buffers + more_buffers) * (1 + MAX_INPUTS));
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && held > files.rlim_cur / 2) {
+        return fail(
+            error, GPUD_LIMIT,
+            "your clients would take over half of the daemon's %llu open files; run fewer at once",
+            (unsigned long long)files.rlim_cur);
+    }
+    return GPUD_OK;
 }
 
 void user_look_up_name(uint32_t uid, char *name) {

@@ -4,16 +4,16 @@
 
 #include "kernels/op.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
+// NOLINTBEGIN(readability-redundant-declaration): rows share implementations
 #define OP(name, implementation, ...) op_function cpu_##implementation, cuda_##implementation;
 #include "kernels/ops.def"
 #undef OP
+// NOLINTEND(readability-redundant-declaration)
 
-#ifdef __cplusplus
-}
-#endif
+/* For implementations: converts `count` elements, on the chunk's stream. */
+gpud_code cpu_cast(gpud_dtype from, const void *source, gpud_dtype to, void *target, uint64_t count,
+                   gpud_error *error);
+gpud_code cuda_cast(const op_chunk *chunk, gpud_dtype from, const void *source, gpud_dtype to,
+                    void *target, uint64_t count, gpud_error *error);
 
 #endif

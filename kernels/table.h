@@ -9,21 +9,29 @@
 size_t op_count(void);
 const op *op_at(size_t index);
 size_t op_input_count(const op *row);
+size_t op_option_count(const op *row);
+bool op_takes(const op *row, gpud_dtype dtype);
 
 /* `request` is untrusted, and may be NULL. */
 gpud_code op_make_plan(const Wire__Operation *request, op_plan *plan, gpud_error *error);
 
-/* Bytes of one element of every input and output together. */
-uint64_t plan_element_bytes(const op_plan *plan);
-uint64_t plan_element_count(const op_plan *plan);
-
-/* The device memory below which a plan cannot run, and above which it runs no faster. */
-uint64_t plan_memory_least(const op_plan *plan);
-uint64_t plan_memory_wanted(const op_plan *plan);
-
-/* Chunks are whole multiples of this many elements, which keeps every array aligned. */
-#define CHUNK_GRAIN CHUNK_ALIGNMENT
-/* Enough chunks in flight to hide reads, copies and kernels behind the writes. */
+/* Enough tiles in flight to hide reads, copies and kernels behind the writes. */
 #define PIPELINE_BYTES (16 * MIB)
+
+typedef struct plan_memory {
+    uint64_t whole;  /* with all its arrays on the device at once */
+    uint64_t least;  /* it cannot run in less */
+    uint64_t wanted; /* it runs no faster in more */
+    bool prefers_whole;
+} plan_memory;
+
+plan_memory plan_measure(const op_plan *plan);
+
+/* For a histogram that `needs_range`: the plan of the first pass, whose result is a complex128, and
+ * what to do with that. */
+void plan_make_survey(const op_plan *plan, op_plan *survey);
+gpud_code plan_take_range(op_plan *plan, value_C range, gpud_error *error);
+/* Too slow for the daemon, so a worker calls it. */
+gpud_code plan_check_bins(const op_plan *plan, gpud_error *error);
 
 #endif

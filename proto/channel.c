@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "proto/bounds.h"
-#include "proto/files.h"
 
 enum {
     KIND_MESSAGE = 1,
@@ -33,7 +32,8 @@ typedef struct outgoing_fd {
 
 typedef union fd_control {
     struct cmsghdr align;
-    char space[CMSG_SPACE(sizeof(int))];
+    char space[CMSG_SPACE(253 *
+                          sizeof(int))]; /* the most, so that the kernel never closes one for us */
 } fd_control;
 
 static size_t queue_size(const byte_queue *queue) {
@@ -64,7 +64,7 @@ static bool queue_make_room(byte_queue *queue, size_t room) {
 }
 
 void channel_open(channel *self, int socket, size_t frame_limit) {
-    *self = (channel){.socket = socket, .frame_limit = frame_limit};
+    *self = (channel){.socket = socket, .frame_limit = frame_limit, .discard = close};
     TAILQ_INIT(&self->outgoing_fds);
 }
 
@@ -81,11 +81,13 @@ void channel_close(channel *self) {
         drop_outgoing_fd(self, entry);
     }
     for (size_t i = 0; i < self->incoming_fd_count; i++) {
-        close(self->incoming_fds[i]);
+        self->discard(self->incoming_fds[i]);
     }
     free(self->incoming.data);
     free(self->outgoing.data);
-    file_close(&self->socket);
+    if (self->socket >= 0) {
+        self->discard(self->socket);
+    }
     channel_open(self, -1, 0);
 }
 
@@ -128,7 +130,7 @@ static ssize_t send_bytes(int socket, struct iovec bytes, int fd) {
     struct msghdr message = {.msg_iov = &bytes, .msg_iovlen = 1};
     if (fd >= 0) {
         message.msg_control = control.space;
-        message.msg_controllen = sizeof control.space;
+        message.msg_controllen = CMSG_SPACE(sizeof fd);
         control.align = (struct cmsghdr){
             .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
         memcpy(control.space + CMSG_LEN(0), &fd, sizeof fd);
@@ -173,7 +175,7 @@ static gpud_code keep_fds(channel *self, const struct msghdr *message, gpud_erro
             if (i == 0 && self->incoming_fd_count < COUNT_OF(self->incoming_fds)) {
                 self->incoming_fds[self->incoming_fd_count++] = fd;
             } else {
-                close(fd);
+                self->discard(fd);
                 excess = true;
             }
         }

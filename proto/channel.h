@@ -25,6 +25,7 @@ typedef struct byte_queue {
 typedef struct channel {
     int socket;
     size_t frame_limit;
+    int (*discard)(int fd); /* closes what the other side had a hand in; close(2) unless set */
 
     byte_queue incoming;
     int incoming_fds[2]; /* one for the frame being received, one for the next */

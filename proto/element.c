@@ -26,29 +26,13 @@ static uint64_t bits_of(double value) {
     return bits;
 }
 
-uint16_t element_round_to_half(double value) {
-    unsigned sign = signbit(value) ? 0x8000U : 0;
-    double magnitude = fabs(value);
-    if (!(magnitude < 65520)) {
-        return (uint16_t)(sign | (isnan(value) ? 0x7e00U : 0x7c00U));
-    }
-    /* Adding a power of two whose last bit is worth the float16's last bit does the rounding. */
-    uint64_t least = EXPONENT_BIAS - 14;
-    uint64_t exponent = max_u64(bits_of(magnitude) >> FRACTION_BITS, least);
-    double offset = 0;
-    memcpy(&offset, &(uint64_t){(exponent + FRACTION_BITS - 10) << FRACTION_BITS}, sizeof offset);
-    uint64_t units = bits_of(magnitude + offset) - bits_of(offset);
-    return (uint16_t)(sign | (((exponent - least) << 10) + units));
-}
-
 /* `size` is that of the floating-point type, in bytes. */
 static bool reads_back(const char *text, double magnitude, size_t size) {
     double read = strtod(text, NULL);
     if (size == sizeof(float)) { /* NumPy rounds twice, by way of a double; C rounds once */
         return (float)read == magnitude && strtof(text, NULL) == magnitude;
     }
-    return (size == sizeof(double) ? read : half_to_float(element_round_to_half(read))) ==
-           magnitude;
+    return (size == sizeof(double) ? read : half_to_float(half_from_double(read))) == magnitude;
 }
 
 /* The gap above a power of two is twice the gap below it, so there the next decimal up may read

@@ -16,7 +16,6 @@ element_value element_load(gpud_dtype dtype, const void *element);
 
 /* The same as half_from_double, but without libm, which gpuctl would have to load at every start.
  */
-uint16_t element_round_to_half(double value);
 
 typedef struct element_text {
     char text[64];

@@ -24,10 +24,18 @@ static inline uint16_t half_from_double(double value) {
     if (!(magnitude < 65520)) {
         return (uint16_t)(sign | (isnan(value) ? 0x7e00U : 0x7c00U));
     }
-    int exponent = magnitude < 0x1p-14 ? -14 : ilogb(magnitude);
-    /* The leading 1, or a carry out of the fraction, adds itself to the exponent. */
-    unsigned units = (unsigned)nearbyint(ldexp(magnitude, 10 - exponent));
-    return (uint16_t)(sign | (((unsigned)(exponent + 14) << 10) + units));
+    /* Adding a power of two whose last bit is worth the float16's last bit does the rounding. It
+     * needs no maths library, which gpuctl would otherwise have to load. */
+    const uint64_t least = 1023 - 14;
+    uint64_t bits = 0;
+    memcpy(&bits, &magnitude, sizeof bits);
+    uint64_t exponent = bits >> 52 > least ? bits >> 52 : least;
+    uint64_t offset_bits = (exponent + 52 - 10) << 52;
+    double sum = 0;
+    memcpy(&sum, &offset_bits, sizeof sum);
+    sum += magnitude;
+    memcpy(&bits, &sum, sizeof bits);
+    return (uint16_t)(sign | (((exponent - least) << 10) + bits - offset_bits));
 }
 
 #endif

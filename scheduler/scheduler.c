@@ -117,8 +117,8 @@ typedef enum fit {
     FIT_NOW,
 } fit;
 
-static fit fit_on(const scheduler_device *device, const claim *job) {
-    if (!device->up || job->memory_least > device->memory) {
+static fit fit_on(const scheduler_device *device, bool preferred, const claim *job) {
+    if (!device->up || (job->bound && !preferred) || job->memory_least > device->memory) {
         return FIT_NEVER;
     }
     if (device->emptying_for != NULL && device->emptying_for != job) {
@@ -143,14 +143,17 @@ static fit fit_on(const scheduler_device *device, const claim *job) {
                                                                                  : FIT_NO_ROOM;
 }
 
-/* Of the devices with the best fit, the one that is emptying for the job, else the least loaded. */
+/* Of the devices with the best fit, the one that is emptying for the job, else one with its inputs,
+ * else the least loaded. */
 static fit best_fit(const scheduler *self, const claim *job, uint32_t *index) {
     fit best = FIT_NEVER;
     uint32_t best_load = 0;
     for (uint32_t i = 0; i < self->device_count; i++) {
         const scheduler_device *device = &self->devices[i];
-        fit here = fit_on(device, job);
-        uint32_t load = device->emptying_for == job ? 0 : device->jobs + 1;
+        bool preferred = (job->preferred >> i) & 1U;
+        fit here = fit_on(device, preferred, job);
+        uint32_t load = device->jobs + 1 + (preferred ? 0 : SCHEDULER_MAX_STREAMS + 1);
+        load = device->emptying_for == job ? 0 : load;
         if (here > best || (here == best && load < best_load)) {
             best = here;
             best_load = load;

@@ -37,7 +37,9 @@ typedef struct claim {
     uint64_t memory_least;  /* it cannot run in less */
     uint64_t memory_wanted; /* it has no use for more */
     bool attached;
-    bool alone; /* nothing else may run on its device */
+    bool alone;         /* nothing else may run on its device */
+    uint64_t preferred; /* a bit for each device that has its inputs */
+    bool bound;         /* it can run only on those */
 
     claim_state state;
     uint32_t device, stream;

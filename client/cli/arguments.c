@@ -7,7 +7,7 @@
 #include <string.h>
 
 const option_spec option_specs[OPTION_COUNT] = {
-    [OPTION_OUTPUT] = {"output", 'o', "FILE", "write the result to FILE; - is stdout"},
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", "write the result to FILE, stdout (-) or @NAME"},
     [OPTION_DTYPE] = {"dtype", 0, "TYPE", "element type (default: raw float32, text float64)"},
     [OPTION_SHAPE] = {"shape", 0, "DIMS", "an input's shape, such as 512,512 (default: a vector)"},
     [OPTION_IN_FORMAT] = {"in-format", 0, "FORMAT",
@@ -102,7 +102,11 @@ gpud_code arguments_parse(arguments *self, int argc, char **argv, gpud_error *er
                         "this gpuctl runs built-in operations, not commands; write a file that "
                         "starts with a dash as ./-name");
         }
-        if (word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]))) {
+        /* eval's expression may begin with a minus. */
+        bool expression = self->word_count == 2 && strcmp(at[-1], "eval") == 0 && word[0] == '-' &&
+                          word[1] != '-' && strcmp(word, "-o") != 0 && strcmp(word, "-J") != 0 &&
+                          strcmp(word, "-h") != 0;
+        if (!expression && word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]))) {
             TRY(read_option(&at, &self->options[self->option_count++], error));
         } else {
             self->words[self->word_count++] = *at;

@@ -24,11 +24,22 @@ static const char *stdout_format(const session *self) {
     return self->json ? "json" : "text";
 }
 
+const char *destination_array(const session *self) {
+    const char *path = session_option(self, OPTION_OUTPUT);
+    return path != NULL && path[0] == '@' ? path + 1 : NULL;
+}
+
+bool destination_is_complete(const session *self) {
+    const char *path = session_option(self, OPTION_OUTPUT);
+    return goes_to_file(self) ? strcmp(path, "/dev/null") != 0 : !isatty(STDOUT_FILENO);
+}
+
 gpud_code destination_open(const session *self, gpud_output **output, gpud_error *error) {
     const char *path = session_option(self, OPTION_OUTPUT);
-    if (path != NULL && path[0] == '@') {
+    if (destination_array(self) != NULL) {
         return fail(error, GPUD_INVALID,
-                    "named arrays are not supported; write a file called %s as ./%s", path, path);
+                    "only a job's result can go to %s; use 'put', or write a file as ./%s", path,
+                    path);
     }
     bool to_file = goes_to_file(self);
     const char *options[] = {
@@ -57,7 +68,7 @@ static gpud_dtype expected_dtype(const session *self, const gpud_job *job, bool 
     if (given != NULL) {
         return gpud_dtype_parse(given);
     }
-    return !launched && job->input_count > 0 ? job->inputs[0].dtype : GPUD_FLOAT32;
+    return !launched && job != NULL && job->input_count > 0 ? job->inputs[0].dtype : GPUD_FLOAT32;
 }
 
 void destination_say_notes(session *self, const gpud_output *output, const gpud_job *job,
@@ -84,14 +95,14 @@ gpud_code destination_print(session *self, const gpud_output *output, const gpud
         output != NULL && !goes_to_file(self) ? gpud_output_array(output) : NULL;
     session_clear_bar(self);
     if (values == NULL) {
-        if (self->json) {
+        if (self->json && job != NULL) {
             json_print(json_of_job(job));
         }
         return GPUD_OK;
     }
     session_restore_signals();
     if (self->json) {
-        json_print_open(json_of_job(job));
+        json_print_open(job != NULL ? json_of_job(job) : json_of_type(gpud_array_get_type(values)));
         fputs(", \"values\": ", stdout);
     }
     fflush(stdout);

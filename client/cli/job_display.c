@@ -7,11 +7,7 @@
 #include "proto/text.h"
 #include "proto/units.h"
 
-typedef struct short_text {
-    char text[200];
-} short_text;
-
-static short_text format_time(int64_t microseconds, bool brief) {
+short_text format_time(int64_t microseconds, bool brief) {
     short_text out = {"-"};
     time_t seconds = (time_t)(microseconds / 1000000);
     struct tm parts;
@@ -21,12 +17,16 @@ static short_text format_time(int64_t microseconds, bool brief) {
     return out;
 }
 
-static short_text format_devices(const gpud_job *job) {
+short_text format_device_list(const uint32_t *devices, size_t count) {
     short_text out = {""};
-    for (size_t i = 0; i < job->device_count; i++) {
-        text_append(out.text, sizeof out.text, "%s%u", i > 0 ? "," : "", job->devices[i]);
+    for (size_t i = 0; i < count; i++) {
+        text_append(out.text, sizeof out.text, "%s%u", i > 0 ? "," : "", devices[i]);
     }
-    return job->device_count > 0 ? out : (short_text){"-"};
+    return count > 0 ? out : (short_text){"-"};
+}
+
+static short_text format_devices(const gpud_job *job) {
+    return format_device_list(job->devices, job->device_count);
 }
 
 void job_print_repeats(const gpud_job *job, FILE *to) {
@@ -52,9 +52,11 @@ static void print_arrays(const gpud_job *job) {
     for (size_t i = 0; i < job->input_count; i++) {
         print_field("Input", "%s  %s", array_describe(&job->inputs[i]).text, job->input_labels[i]);
     }
-    bool gone = job->state == GPUD_COMPLETED && !job->attached && !job->has_result;
+    bool gone = job->state == GPUD_COMPLETED && !job->attached && !job->has_result &&
+                job->stored_as[0] == '\0';
     for (size_t i = 0; i < job->output_count; i++) {
-        print_field("Result", "%s%s%s", array_describe(&job->outputs[i]).text,
+        print_field("Result", "%s%s%s%s%s", array_describe(&job->outputs[i]).text,
+                    job->stored_as[0] ? "  @" : "", job->stored_as,
                     job->verified ? "  verified on the CPU" : "", gone ? "  (no longer kept)" : "");
     }
 }
@@ -71,6 +73,9 @@ static void print_timings(const gpud_job *job) {
         print_field("Queue", "%s", format_duration(times->queue).text);
     }
     if (job->ended_at != 0 && job->started_at != 0) {
+        if (times->compile >= NS_PER_MS) {
+            print_field("Compile", "%s", format_duration(times->compile).text);
+        }
         print_field("Copy in", "%-9s %s", format_duration(times->copy_in).text,
                     format_bytes(job->bytes_in).text);
         print_field("Kernel", "%s", format_duration(times->kernel).text);

@@ -7,6 +7,13 @@
 #include "client/cli/json.h"
 #include "client/cli/table.h"
 
+typedef struct short_text {
+    char text[200];
+} short_text;
+
+short_text format_time(int64_t microseconds, bool brief);
+short_text format_device_list(const uint32_t *devices, size_t count);
+
 void job_print_details(const gpud_job *job);
 /* The minimum, median and mean of --repeat, if it had any. */
 void job_print_repeats(const gpud_job *job, FILE *to);

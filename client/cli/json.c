@@ -28,7 +28,7 @@ json_t *json_text_or_null(const char *bytes) {
     return bytes[0] != '\0' ? json_text(bytes) : json_null();
 }
 
-static json_t *json_time(int64_t microseconds) {
+json_t *json_time(int64_t microseconds) {
     time_t seconds = (time_t)(microseconds / 1000000);
     struct tm parts;
     char text[32];
@@ -51,15 +51,26 @@ static json_t *json_timings(const gpud_timings *times, bool with_queue) {
     return out;
 }
 
+json_t *json_of_type(const gpud_array_type *type) {
+    json_t *shape = json_array();
+    for (uint32_t k = 0; k < min_u64(type->rank, GPUD_MAX_RANK); k++) {
+        json_array_append_new(shape, json_integer((json_int_t)type->shape[k]));
+    }
+    return json_pack("{ss so}", "dtype", gpud_dtype_name(type->dtype), "shape", shape);
+}
+
+json_t *json_of_devices(const uint32_t *devices, size_t count) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_array_append_new(list, json_integer(devices[i]));
+    }
+    return list;
+}
+
 static json_t *json_arrays(const gpud_array_type *types, const char *const *labels, size_t count) {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
-        json_t *shape = json_array();
-        for (uint32_t k = 0; k < min_u64(types[i].rank, GPUD_MAX_RANK); k++) {
-            json_array_append_new(shape, json_integer((json_int_t)types[i].shape[k]));
-        }
-        json_t *array =
-            json_pack("{ss so}", "dtype", gpud_dtype_name(types[i].dtype), "shape", shape);
+        json_t *array = json_of_type(&types[i]);
         if (labels != NULL) {
             json_object_set_new(array, "label", json_text_or_null(labels[i]));
         }
@@ -78,10 +89,6 @@ static json_t *json_repeat(const gpud_job *job) {
 }
 
 json_t *json_of_job(const gpud_job *job) {
-    json_t *devices = json_array();
-    for (size_t i = 0; i < job->device_count; i++) {
-        json_array_append_new(devices, json_integer(job->devices[i]));
-    }
     const struct {
         const char *key;
         json_t *value;
@@ -93,7 +100,7 @@ json_t *json_of_job(const gpud_job *job) {
         {"op", json_text_or_null(job->op)},
         {"state", json_text(gpud_state_name(job->state))},
         {"reason", json_text_or_null(job->reason)},
-        {"devices", devices},
+        {"devices", json_of_devices(job->devices, job->device_count)},
         {"gpus", json_integer(0)}, /* an op takes a stream, and reserves no share */
         {"array_job_id", json_null()},
         {"array_task_id", json_null()},
@@ -110,6 +117,7 @@ json_t *json_of_job(const gpud_job *job) {
         {"attempts", json_integer(job->attempts)},
         {"inputs", json_arrays(job->inputs, job->input_labels, job->input_count)},
         {"outputs", json_arrays(job->outputs, NULL, job->output_count)},
+        {"stored_as", json_text_or_null(job->stored_as)},
         {"has_result", json_boolean(job->has_result)},
         {"verified", json_boolean(job->verified)},
         {"streams", json_integer(job->streams)},

@@ -9,6 +9,9 @@
 /* Bytes that are not UTF-8 become U+FFFD. */
 json_t *json_text(const char *bytes);
 json_t *json_text_or_null(const char *bytes); /* null for the empty string */
+json_t *json_time(int64_t microseconds);      /* null for 0 */
+json_t *json_of_type(const gpud_array_type *type);
+json_t *json_of_devices(const uint32_t *devices, size_t count);
 json_t *json_of_job(const gpud_job *job);
 
 /* These take over `value`. */

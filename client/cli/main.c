@@ -13,9 +13,10 @@
 #define TEXT                                                                                       \
     (OPTION_BIT(DELIMITER) | OPTION_BIT(DECIMAL) | OPTION_BIT(SKIP_ROWS) |                         \
      OPTION_BIT(INDEX_COLUMN) | OPTION_BIT(MISSING))
+#define INPUT (TEXT | OPTION_BIT(DTYPE) | OPTION_BIT(SHAPE) | OPTION_BIT(IN_FORMAT))
 #define JOB                                                                                        \
-    (RESULT | TEXT | OPTION_BIT(DTYPE) | OPTION_BIT(SHAPE) | OPTION_BIT(IN_FORMAT) |               \
-     OPTION_BIT(JOB_NAME) | OPTION_BIT(VERIFY) | OPTION_BIT(REPEAT) | OPTION_BIT(OTHER))
+    (RESULT | INPUT | OPTION_BIT(JOB_NAME) | OPTION_BIT(VERIFY) | OPTION_BIT(REPEAT) |             \
+     OPTION_BIT(OTHER))
 #define FILTER                                                                                     \
     (OPTION_BIT(MINE) | OPTION_BIT(USER) | OPTION_BIT(NAME) | OPTION_BIT(STATE) | OPTION_BIT(JSON))
 
@@ -71,10 +72,25 @@ static const verb verbs[] = {
      "names someone else.",
      "  gpuctl cancel 17 18\n"
      "  gpuctl cancel --mine --state PENDING\n"},
-    {"rm", "job:ID...", 1, ANY, 0, verb_remove, "Delete stored results",
-     "This frees your quota at once. The jobs stay in the history.", "  gpuctl rm job:17\n"},
+    {"put", "NAME INPUT", 2, 2, INPUT, verb_put, "Store an array in the daemon",
+     "Jobs can then read it as @NAME, and it stays on the GPU between them. It is\n"
+     "private, counts against your quota, and survives a restart.",
+     "  gpuctl put weights weights.npy\n"
+     "  gpuctl run matmul @weights x.npy -o @y\n"},
+    {"get", "NAME", 1, 1, RESULT, verb_get, "Fetch a named array",
+     "Waits, if a job is still to make it. Without -o the values are printed.",
+     "  gpuctl get y\n"
+     "  gpuctl get y -o y.npy\n"},
+    {"arrays", "", 0, 0, OPTION_BIT(JSON), verb_arrays, "List your named arrays",
+     "DEVICE is where each is resident. Those that are not are loaded when needed.",
+     "  gpuctl arrays\n"},
+    {"rm", "NAME...", 1, ANY, 0, verb_remove, "Delete named arrays, or results",
+     "job:ID is that job's result. Jobs already queued still get their inputs.",
+     "  gpuctl rm weights\n"
+     "  gpuctl rm job:17\n"},
     {"devices", "", 0, 0, OPTION_BIT(JSON) | OPTION_BIT(VERBOSE), verb_devices,
-     "List the daemon's devices", "Memory in use is what running jobs have reserved.",
+     "List the daemon's devices",
+     "Memory in use is what running jobs have reserved, plus resident arrays.",
      "  gpuctl devices\n"
      "  gpuctl devices --json\n"},
     {"ops", "[OP]", 0, 1, OPTION_BIT(JSON), verb_ops, "List the operations, or describe one",

@@ -104,8 +104,9 @@ static const char *colour_of(const char *state) {
     static const struct {
         const char *state, *colour;
     } colours[] = {
-        {"COMPLETED", "32"}, {"RUNNING", "36"}, {"busy", "36"},          {"PENDING", "33"},
-        {"FAILED", "31"},    {"TIMEOUT", "31"}, {"OUT_OF_MEMORY", "31"}, {"down", "31"},
+        {"COMPLETED", "32"},     {"RUNNING", "36"}, {"busy", "36"},
+        {"PENDING", "33"},       {"FAILED", "31"},  {"TIMEOUT", "31"},
+        {"OUT_OF_MEMORY", "31"}, {"down", "31"},    {"lost", "31"},
     };
     for (size_t i = 0; i < COUNT_OF(colours); i++) {
         if (strcmp(colours[i].state, state) == 0) {

@@ -7,7 +7,8 @@
 
 typedef gpud_code verb_function(session *self, gpud_error *error);
 
-verb_function verb_submit, verb_run, verb_result, verb_remove;
+verb_function verb_submit, verb_run, verb_result;
+verb_function verb_put, verb_get, verb_arrays, verb_remove;
 verb_function verb_status, verb_wait, verb_cancel, verb_queue, verb_history;
 verb_function verb_devices, verb_ops;
 

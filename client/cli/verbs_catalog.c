@@ -4,6 +4,7 @@
 #include "client/cli/json.h"
 #include "client/cli/table.h"
 #include "client/cli/verbs.h"
+#include "proto/array.h"
 #include "proto/text.h"
 #include "proto/units.h"
 
@@ -32,7 +33,7 @@ static void print_device(const gpud_device *device) {
     print_field("UUID", "%s", device->uuid);
     print_field("Backend", "%s", device->backend);
     print_field("State", "%s%s%s", device->state, device->reason[0] ? ": " : "", device->reason);
-    print_field("Memory", "%s reserved of %s", format_bytes(device->memory_used).text,
+    print_field("Memory", "%s in use of %s", format_bytes(device->memory_used).text,
                 format_bytes(device->memory_total).text);
     print_field("Jobs", "%u of at most %u", device->jobs, device->streams);
     if (device->worker_pid != 0) {
@@ -90,9 +91,10 @@ static json_t *json_of_op(const gpud_op *op) {
     }
     for (size_t i = 0; i < op->option_count; i++) {
         const gpud_op_option *option = op->options[i];
-        json_array_append_new(options, json_pack("{so so so}", "name", json_text(option->name),
-                                                 "value", json_text(option->value), "summary",
-                                                 json_text(option->summary)));
+        json_array_append_new(
+            options, json_pack("{sb sb so so so}", "required", option->required, "positional",
+                               option->positional, "name", json_text(option->name), "value",
+                               json_text(option->value), "summary", json_text(option->summary)));
     }
     for (size_t i = 0; i < op->dtype_count; i++) {
         json_array_append_new(dtypes, json_text(gpud_dtype_name(op->dtypes[i])));
@@ -108,6 +110,9 @@ typedef struct word_list {
 
 static word_list list_inputs(const gpud_op *op) {
     word_list out = {""};
+    if (op->named_inputs) {
+        return (word_list){"NAME=INPUT..."};
+    }
     for (size_t i = 0; i < op->input_count; i++) {
         text_append(out.text, sizeof out.text, "%s%s", i > 0 ? " " : "", op->inputs[i]);
     }
@@ -120,17 +125,27 @@ static void describe_op(const gpud_op *op, void *context) {
         json_print(json_of_op(op));
         return;
     }
-    word_list dtypes = {""};
-    for (size_t i = 0; i < op->dtype_count; i++) {
-        text_append(dtypes.text, sizeof dtypes.text, "%s%s", i > 0 ? " " : "",
-                    gpud_dtype_name(op->dtypes[i]));
+    char dtypes[256] = "";
+    for (gpud_dtype each = GPUD_BOOL, i = 0; each <= DTYPE_LAST; each++) {
+        if (i < op->dtype_count && op->dtypes[i] == each) {
+            i++;
+        } else {
+            text_append(dtypes, sizeof dtypes, "%s%s", dtypes[0] ? ", " : " but ",
+                        gpud_dtype_name(each));
+        }
     }
     print_field(op->name, "%s", op->summary);
-    print_field("Inputs", "%s", op->input_count > 0 ? list_inputs(op).text : "none");
-    print_field("Types", "%s", dtypes.text);
+    print_field("Inputs", "%s",
+                op->input_count > 0 || op->named_inputs ? list_inputs(op).text : "none");
+    print_field("Types", "all%s", dtypes);
     for (size_t i = 0; i < op->option_count; i++) {
         const gpud_op_option *option = op->options[i];
-        print_field("Option", "--%s %s  %s", option->name, option->value, option->summary);
+        if (option->positional) {
+            print_field("Argument", "%s  %s", option->value, option->summary);
+        } else {
+            print_field("Option", "--%s %s  %s%s", option->name, option->value, option->summary,
+                        option->required ? " (required)" : "");
+        }
     }
     print_field("Example", "%s", op->example);
 }

@@ -1,4 +1,4 @@
-/* The verbs that list jobs, or act on several: status, wait, queue, history, cancel and rm. */
+/* The verbs that list jobs, or act on several: status, wait, queue, history and cancel. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -239,27 +239,4 @@ gpud_code verb_cancel(session *self, gpud_error *error) {
     }
     free(victims.ids);
     return code;
-}
-
-static gpud_code remove_each(session *self, const uint64_t *ids, gpud_error *error) {
-    for (size_t i = 0; i < self->operand_count; i++) {
-        gpud_code code = gpud_remove_result(self->client, ids[i], error);
-        if (code == GPUD_UNREACHABLE) {
-            return code;
-        }
-        if (code != GPUD_OK) {
-            session_report(self, error);
-        }
-    }
-    return GPUD_OK;
-}
-
-gpud_code verb_remove(session *self, gpud_error *error) {
-    for (size_t i = 0; i < self->operand_count; i++) {
-        if (strncmp(self->operands[i], "job:", 4) != 0) {
-            return fail(error, GPUD_INVALID, "'%s' is not a job's result; write it like job:17",
-                        self->operands[i]);
-        }
-    }
-    return with_ids(remove_each, self, error);
 }

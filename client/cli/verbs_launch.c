@@ -12,6 +12,7 @@ typedef struct holdings {
     work work;
     gpud_output *output;
     gpud_job *job;
+    bool fetched; /* `output` holds the stored result of `job` */
 } holdings;
 
 typedef gpud_code holding_verb(session *self, holdings *held, gpud_error *error);
@@ -24,6 +25,9 @@ static gpud_code with_holdings(holding_verb *function, session *self, gpud_error
         destination_say_notes(self, held.output, held.job, held.work.request != NULL);
         if (destination_print(self, held.output, held.job, &printing) != GPUD_OK) {
             session_report(self, &printing);
+        } else if (code == GPUD_OK && held.fetched && destination_is_complete(self)) {
+            gpud_mark_fetched(self->client, held.job->id,
+                              &printing); /* or it is just kept longer */
         }
         if (!self->json && held.work.request != NULL) {
             job_print_repeats(held.job, stderr);
@@ -41,9 +45,21 @@ static gpud_code open_output(session *self, holdings *held, gpud_error *error) {
     return GPUD_OK;
 }
 
+static gpud_code require_no_conversion(const session *self, gpud_error *error) {
+    for (option_id id = OPTION_OUT_FORMAT; id <= OPTION_OUT_DTYPE; id++) {
+        if (session_option(self, id) != NULL) {
+            return fail(error, GPUD_INVALID,
+                        "--%s needs -o FILE, or belongs with 'result' or 'get'",
+                        option_specs[id].name);
+        }
+    }
+    return GPUD_OK;
+}
+
 static gpud_code run(session *self, holdings *held, gpud_error *error) {
     TRY(work_prepare(self, &held->work, error));
-    TRY(open_output(self, held, error));
+    TRY(destination_array(self) != NULL ? require_no_conversion(self, error)
+                                        : open_output(self, held, error));
     return gpud_run(self->client, held->work.request, held->output, &held->job, error);
 }
 
@@ -58,7 +74,8 @@ static gpud_code follow(session *self, holdings *held, gpud_error *error) {
     gpud_job_free(held->job);
     held->job = ended;
     TRY(gpud_job_check(ended, error));
-    return held->output != NULL ? gpud_result(self->client, id, held->output, error) : GPUD_OK;
+    held->fetched = held->output != NULL;
+    return held->fetched ? gpud_result(self->client, id, held->output, error) : GPUD_OK;
 }
 
 static gpud_code submit(session *self, holdings *held, gpud_error *error) {
@@ -66,11 +83,9 @@ static gpud_code submit(session *self, holdings *held, gpud_error *error) {
     if (path != NULL && strcmp(path, "-") == 0) {
         return fail(error, GPUD_INVALID, "submit prints the id on stdout; use 'run' for -o -");
     }
-    for (option_id id = OPTION_OUT_FORMAT; path == NULL && id <= OPTION_OUT_DTYPE; id++) {
-        if (session_option(self, id) != NULL) {
-            return fail(error, GPUD_INVALID, "--%s needs -o FILE, or belongs with 'result'",
-                        option_specs[id].name);
-        }
+    path = destination_array(self) != NULL ? NULL : path;
+    if (path == NULL) {
+        TRY(require_no_conversion(self, error));
     }
     TRY(work_prepare(self, &held->work, error));
     if (path != NULL) {
@@ -95,6 +110,7 @@ static gpud_code result(session *self, holdings *held, gpud_error *error) {
     TRY(parse_job_id(self->operands[0], &id, error));
     TRY(open_output(self, held, error));
     TRY(gpud_result(self->client, id, held->output, error));
+    held->fetched = true;
     return gpud_status(self->client, id, &held->job, error);
 }
 

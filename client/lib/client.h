@@ -12,7 +12,8 @@
 struct gpud_client {
     char socket_path[PATH_MAX];
     bool local;
-    channel channel; /* its socket is -1 while there is no connection */
+    bool was_answered; /* something has been listening there */
+    channel channel;   /* its socket is -1 while there is no connection */
     uint64_t next_tag;
     uint64_t reconnect_timeout_ms;
     int interruption, doorbell; /* eventfds */

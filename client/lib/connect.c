@@ -74,6 +74,7 @@ static gpud_code connect_once(gpud_client *self, gpud_error *error) {
         file_close(&fd);
         return explain_refusal(self->socket_path, number, error);
     }
+    self->was_answered = true;
     channel_open(&self->channel, fd, MAX_FRAME_BYTES);
     Wire__Hello hello = WIRE__HELLO__INIT;
     hello.oldest_version = PROTOCOL_OLDEST;
@@ -124,7 +125,8 @@ static gpud_code connect_to_default(gpud_client *self, gpud_error *error) {
     TRY(path_format(self->socket_path, error, SYSTEM_SOCKET));
     gpud_code code = connect_once(self, error);
     gpud_error own_error;
-    if (code == GPUD_UNREACHABLE && place_user_socket(self->socket_path, NULL) == GPUD_OK &&
+    if (code == GPUD_UNREACHABLE && !self->was_answered &&
+        place_user_socket(self->socket_path, NULL) == GPUD_OK &&
         access(self->socket_path, F_OK) == 0) {
         code = connect_once(self, &own_error);
         if (code != GPUD_OK) {
@@ -164,6 +166,9 @@ static gpud_code create(const char *path, bool local, gpud_client **out, gpud_er
     self->reconnect_timeout_ms = DEFAULT_RECONNECT_MS;
     channel_open(&self->channel, -1, 0);
     gpud_code code = set_up(self, path, error);
+    if (code == GPUD_UNREACHABLE && self->was_answered && !local) { /* it is restarting */
+        code = client_reconnect(self, error);
+    }
     if (code != GPUD_OK) {
         gpud_close(self);
         *out = NULL;

@@ -59,6 +59,12 @@ gpud_code gpud_result(gpud_client *client, uint64_t id, gpud_output *output, gpu
     return code;
 }
 
+gpud_code gpud_mark_fetched(gpud_client *client, uint64_t id, gpud_error *error) {
+    Wire__JobId wire = job_id(id);
+    return client_call_once(client, REQUEST_WITH(MARK_FETCHED, mark_fetched, &wire), NULL,
+                            WIRE__REPLY__BODY_DONE, NULL, error);
+}
+
 gpud_code gpud_remove_result(gpud_client *client, uint64_t id, gpud_error *error) {
     Wire__JobId wire = job_id(id);
     return client_call(client, REQUEST_WITH(REMOVE_RESULT, remove_result, &wire), NULL,

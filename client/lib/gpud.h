@@ -107,7 +107,13 @@ GPUD_API gpud_code gpud_request_create(const char *op, gpud_request **out, gpud_
 /* Borrows `input`. */
 GPUD_API gpud_code gpud_request_add_input(gpud_request *request, const gpud_array *input,
                                           gpud_error *error);
-/* "job-name", "verify" (yes or no), "repeat" (a count), or one of the operation's own options. */
+/* The same, with a name for it if the operation's inputs have names. Without `input`, `stored` says
+ * which array the daemon already has: "@NAME" or "job:ID". */
+GPUD_API gpud_code gpud_request_add_named_input(gpud_request *request, const char *name,
+                                                const gpud_array *input, const char *stored,
+                                                gpud_error *error);
+/* "store-as" (the named array that the result becomes), "job-name", "verify" (yes or no), "repeat"
+ * (a count), or one of the operation's own options. */
 GPUD_API gpud_code gpud_request_set(gpud_request *request, const char *name, const char *value,
                                     gpud_error *error);
 GPUD_API void gpud_request_free(gpud_request *request);
@@ -144,6 +150,7 @@ typedef struct gpud_job {
     uint64_t chunks;
     uint32_t timed_runs; /* behind the next three; 0 without "repeat" */
     gpud_timings min, median, mean;
+    const char *stored_as; /* the named array that its result becomes */
 } gpud_job;
 
 GPUD_API void gpud_job_free(gpud_job *job);
@@ -152,8 +159,9 @@ GPUD_API void gpud_job_free(gpud_job *job);
  * not NULL, room is claimed in it first, for a later gpud_result. */
 GPUD_API gpud_code gpud_submit(gpud_client *client, const gpud_request *request,
                                gpud_output *output, gpud_job **job, gpud_error *error);
-/* Runs a job now, and stores nothing in the daemon but its history. `*job` is set whenever the job
- * reached an end, even if the code is not GPUD_OK, and is NULL otherwise. */
+/* Runs a job now, with no `output` if it has "store-as". It stores nothing in the daemon but its
+ * history. `*job` is set whenever the job reached an end, even if the code is not GPUD_OK, and is
+ * NULL otherwise. */
 GPUD_API gpud_code gpud_run(gpud_client *client, const gpud_request *request, gpud_output *output,
                             gpud_job **job, gpud_error *error);
 
@@ -164,6 +172,8 @@ GPUD_API gpud_code gpud_wait(gpud_client *client, uint64_t id, gpud_job **job, g
 GPUD_API gpud_code gpud_job_check(const gpud_job *job, gpud_error *error);
 GPUD_API gpud_code gpud_result(gpud_client *client, uint64_t id, gpud_output *output,
                                gpud_error *error);
+/* Says that the caller has the result safe, so the daemon may delete it when it needs the room. */
+GPUD_API gpud_code gpud_mark_fetched(gpud_client *client, uint64_t id, gpud_error *error);
 GPUD_API gpud_code gpud_remove_result(gpud_client *client, uint64_t id, gpud_error *error);
 
 /* One of `job` and `error` is NULL. Both are borrowed. */
@@ -178,6 +188,33 @@ GPUD_API gpud_code gpud_list_queue(gpud_client *client, const char *const *optio
                                    gpud_job_function *on_each, void *context, gpud_error *error);
 GPUD_API gpud_code gpud_list_history(gpud_client *client, const char *const *options,
                                      gpud_job_function *on_each, void *context, gpud_error *error);
+
+/* Named arrays ------------------------------------------------------------------------------ */
+
+/* Stores `array` durably under `name`, which has no @. Without `array`, gives that name to
+ * `stored`, which is as for gpud_request_add_named_input. */
+GPUD_API gpud_code gpud_put(gpud_client *client, const char *name, const gpud_array *array,
+                            const char *stored, gpud_error *error);
+/* Waits, if a job is still to make it. */
+GPUD_API gpud_code gpud_get(gpud_client *client, const char *name, gpud_output *output,
+                            gpud_error *error);
+GPUD_API gpud_code gpud_remove_array(gpud_client *client, const char *name, gpud_error *error);
+
+typedef struct gpud_named_array {
+    const char *name;
+    const gpud_array_type *type;
+    const char *state; /* "pending", "saving", "stored" or "lost" */
+    uint64_t job;      /* that made it, or 0 */
+    int64_t created_at;
+    size_t device_count;
+    const uint32_t *devices; /* where it is resident */
+} gpud_named_array;
+
+typedef void gpud_array_function(const gpud_named_array *array, void *context);
+
+/* The caller's own, by name. */
+GPUD_API gpud_code gpud_list_arrays(gpud_client *client, gpud_array_function *on_each,
+                                    void *context, gpud_error *error);
 
 /* Devices and operations -------------------------------------------------------------------- */
 
@@ -200,6 +237,8 @@ GPUD_API gpud_code gpud_list_devices(gpud_client *client, gpud_device_function *
 
 typedef struct gpud_op_option {
     const char *name, *value, *summary; /* `value` is a placeholder, for help texts */
+    bool required;
+    bool positional; /* on a command line, it is the first word after the operation */
 } gpud_op_option;
 
 typedef struct gpud_op {
@@ -208,6 +247,7 @@ typedef struct gpud_op {
     const char *const *inputs;
     const gpud_op_option *const *options;
     const gpud_dtype *dtypes;
+    bool named_inputs; /* it takes any number of inputs, each with a name */
 } gpud_op;
 
 typedef void gpud_op_function(const gpud_op *op, void *context);

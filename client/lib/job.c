@@ -10,7 +10,7 @@
 typedef struct owned_job {
     gpud_job job;
     Wire__Job *wire;
-    char *name, *user, *labels[MAX_INPUTS];
+    char *name, *user, *stored_as, *labels[MAX_INPUTS];
     gpud_array_type types[]; /* the inputs', then the outputs' */
 } owned_job;
 
@@ -22,6 +22,7 @@ void gpud_job_free(gpud_job *job) {
         }
         free(self->name);
         free(self->user);
+        free(self->stored_as);
         message_free(self->wire);
         free(self);
     }
@@ -54,6 +55,8 @@ static gpud_code fill(owned_job *self, size_t inputs, size_t outputs, gpud_error
     const Wire__Job *wire = self->wire;
     TRY(copy_text(wire->name, &self->name, error));
     TRY(copy_text(wire->user, &self->user, error));
+    TRY(copy_text(wire->operation != NULL ? wire->operation->store_as : (ProtobufCBinaryData){0},
+                  &self->stored_as, error));
     /* An element type that only a newer daemon knows must not hide the whole job. */
     for (size_t i = 0; i < inputs; i++) {
         TRY(copy_text(wire->operation->inputs[i]->label, &self->labels[i], error));
@@ -89,6 +92,7 @@ static gpud_code fill(owned_job *self, size_t inputs, size_t outputs, gpud_error
         .inputs = self->types,
         .outputs = self->types + inputs,
         .has_result = wire->has_result,
+        .stored_as = self->stored_as,
     };
     if (wire->report != NULL) {
         read_report(wire->report, &self->job);

@@ -1,5 +1,5 @@
-/* gpud_submit and gpud_run. Both ask for the job's plan before they make the job, so that a result
- * that has no room is refused while there is still nothing to undo. */
+/* gpud_submit, gpud_run and gpud_put. The first two ask for the job's plan before they make the
+ * job, so that a result that has no room is refused while there is still nothing to undo. */
 #include <errno.h>
 #include <sys/random.h>
 
@@ -68,16 +68,29 @@ static gpud_code conclude_run(Wire__Finished *finished, const cargo *arrays, gpu
         return error->code;
     }
     TRY(gpud_job_check(*job, error));
+    if (target == NULL) {
+        return GPUD_OK;
+    }
+    if ((*job)->output_count != 1 || !array_same_type(&(*job)->outputs[0], &target->type)) {
+        return fail(error, GPUD_INVALID, "a named input was replaced just now; try again");
+    }
     return arrays->outputs[0] == NULL ? take_inline_result(finished, target, error) : GPUD_OK;
 }
 
 static gpud_code run(gpud_client *client, request_message *message, gpud_output *output,
                      gpud_job **job, gpud_error *error) {
     gpud_array *target = NULL;
-    TRY(prepare_output(client, message, output, &target, error));
+    if ((output == NULL) != (message->operation.store_as.len > 0)) {
+        return fail(error, GPUD_INVALID, "a result goes either to an output or to a named array");
+    }
+    if (output != NULL) {
+        TRY(prepare_output(client, message, output, &target, error));
+    } else if (client->channel.socket < 0) {
+        TRY(client_reconnect(client, error));
+    }
     cargo *arrays = &message->arrays;
     arrays->bytes *= 1 + (uint64_t)message->operation.repeat;
-    if (array_bytes(&target->type) > MAX_INLINE_BYTES) {
+    if (target != NULL && array_bytes(&target->type) > MAX_INLINE_BYTES) {
         arrays->outputs[0] = target;
         arrays->bytes += array_bytes(&target->type);
     }
@@ -94,7 +107,16 @@ static gpud_code run(gpud_client *client, request_message *message, gpud_output 
         code = conclude_run(reply->finished, arrays, target, job, error);
     }
     message_free(reply);
-    return code == GPUD_OK ? output_finish(output, error) : code;
+    return code == GPUD_OK && output != NULL ? output_finish(output, error) : code;
+}
+
+static gpud_code put(gpud_client *client, request_message *message, gpud_output *output,
+                     gpud_job **job, gpud_error *error) {
+    (void)output;
+    (void)job;
+    message->job.ring = message->arrays.bytes > 0 ? RING_ID : 0;
+    return client_call(client, REQUEST_WITH(PUT, put, &message->job), &message->arrays,
+                       WIRE__REPLY__BODY_DONE, NULL, error);
 }
 
 typedef gpud_code launcher(gpud_client *client, request_message *message, gpud_output *output,
@@ -120,4 +142,20 @@ gpud_code gpud_submit(gpud_client *client, const gpud_request *request, gpud_out
 gpud_code gpud_run(gpud_client *client, const gpud_request *request, gpud_output *output,
                    gpud_job **job, gpud_error *error) {
     return launch(run, client, request, output, job, error);
+}
+
+gpud_code gpud_put(gpud_client *client, const char *name, const gpud_array *array,
+                   const char *stored, gpud_error *error) {
+    gpud_request *request = NULL;
+    gpud_job *none = NULL;
+    TRY(gpud_request_create("copy", &request, error));
+    gpud_code code = gpud_request_set(request, "store-as", name, error);
+    if (code == GPUD_OK) {
+        code = gpud_request_add_named_input(request, NULL, array, stored, error);
+    }
+    if (code == GPUD_OK) {
+        code = launch(put, client, request, NULL, &none, error);
+    }
+    gpud_request_free(request);
+    return code;
 }

@@ -110,10 +110,12 @@ static void visit_op(const Wire__Op *wire, gpud_op_function *on_each, void *cont
                   .dtype_count = min_u64(wire->n_dtypes, COUNT_OF(dtypes)),
                   .inputs = (const char *const *)wire->inputs,
                   .options = listed,
-                  .dtypes = dtypes};
+                  .dtypes = dtypes,
+                  .named_inputs = wire->named_inputs};
     for (size_t i = 0; i < op.option_count; i++) {
         const Wire__OpOption *option = wire->options[i];
-        options[i] = (gpud_op_option){option->name, option->value, option->summary};
+        options[i] = (gpud_op_option){option->name, option->value, option->summary,
+                                      option->required, option->positional};
         listed[i] = &options[i];
     }
     for (size_t i = 0; i < op.dtype_count; i++) {

@@ -8,11 +8,17 @@
 #include "client/lib/options.h"
 #include "proto/units.h"
 
+typedef struct request_input {
+    const gpud_array *array;
+    char *name, *stored;
+    uint64_t job;
+} request_input;
+
 struct gpud_request {
-    char *op, *name;
+    char *op, *name, *store_as;
     bool verify;
     uint64_t repeat;
-    const gpud_array *inputs[MAX_INPUTS];
+    request_input inputs[MAX_INPUTS];
     size_t input_count;
     struct {
         char *name, *value;
@@ -46,19 +52,43 @@ void gpud_request_free(gpud_request *request) {
             free(request->options[i].name);
             free(request->options[i].value);
         }
+        for (size_t i = 0; i < MAX_INPUTS; i++) {
+            free(request->inputs[i].name);
+            free(request->inputs[i].stored);
+        }
+        free(request->store_as);
         free(request->op);
         free(request->name);
         free(request);
     }
 }
 
-gpud_code gpud_request_add_input(gpud_request *request, const gpud_array *input,
-                                 gpud_error *error) {
+gpud_code gpud_request_add_named_input(gpud_request *request, const char *name,
+                                       const gpud_array *input, const char *stored,
+                                       gpud_error *error) {
     if (request->input_count == MAX_INPUTS) {
         return fail(error, GPUD_LIMIT, "a job has at most %d inputs", MAX_INPUTS);
     }
-    request->inputs[request->input_count++] = input;
+    request_input *added = &request->inputs[request->input_count];
+    added->array = input;
+    added->job = 0;
+    stored = input == NULL && stored != NULL ? stored : "";
+    bool is_array = stored[0] == '@' && stored[1] != '\0';
+    if (input == NULL && !is_array &&
+        (strncmp(stored, "job:", 4) != 0 ||
+         parse_count(stored + 4, 1, INT64_MAX, &added->job, NULL) != GPUD_OK)) {
+        return fail(error, GPUD_INVALID,
+                    "'%s' is not a stored array; write it like @NAME or job:17", stored);
+    }
+    TRY(replace_text(&added->name, name != NULL ? name : "", error));
+    TRY(replace_text(&added->stored, stored, error));
+    request->input_count++;
     return GPUD_OK;
+}
+
+gpud_code gpud_request_add_input(gpud_request *request, const gpud_array *input,
+                                 gpud_error *error) {
+    return gpud_request_add_named_input(request, NULL, input, NULL, error);
 }
 
 static gpud_code set_own_option(gpud_request *self, const char *name, const char *value,
@@ -84,6 +114,10 @@ gpud_code gpud_request_set(gpud_request *request, const char *name, const char *
     if (strcmp(name, "job-name") == 0) {
         return replace_text(&request->name, value, error);
     }
+    if (strcmp(name, "store-as") == 0) {
+        return value[0] != '\0' ? replace_text(&request->store_as, value, error)
+                                : fail(error, GPUD_INVALID, "an array needs a name, as in @result");
+    }
     if (strcmp(name, "verify") == 0) {
         return options_parse_flag(name, value, &request->verify, error);
     }
@@ -98,10 +132,18 @@ gpud_code gpud_request_set(gpud_request *request, const char *name, const char *
     return GPUD_OK;
 }
 
-static gpud_code add_input(request_message *self, const gpud_array *array, gpud_error *error) {
+static gpud_code add_input(request_message *self, const request_input *given, gpud_error *error) {
+    const gpud_array *array = given->array;
     size_t index = self->operation.n_inputs++;
     Wire__Input *input = self->input_list[index] = &self->inputs[index];
     wire__input__init(input);
+    input->name = bytes_from_string(given->name);
+    if (array == NULL) {
+        input->label = bytes_from_string(given->stored);
+        input->array = bytes_from_string(given->job == 0 ? given->stored + 1 : NULL);
+        input->job = given->job;
+        return GPUD_OK;
+    }
     self->types[index] = array_to_wire(&array->type);
     input->type = &self->types[index];
     input->label = bytes_from_string(array->label);
@@ -130,6 +172,7 @@ gpud_code request_message_build(request_message *self, const gpud_request *reque
     self->job.operation = &self->operation;
     self->job.inline_inputs = self->payload_list;
     self->operation.op = bytes_from_string(request->op);
+    self->operation.store_as = bytes_from_string(request->store_as);
     self->operation.verify = request->verify;
     self->operation.repeat = (uint32_t)request->repeat;
     self->operation.inputs = self->input_list;
@@ -142,7 +185,7 @@ gpud_code request_message_build(request_message *self, const gpud_request *reque
         self->options[i].value = bytes_from_string(request->options[i].value);
     }
     for (size_t i = 0; i < request->input_count; i++) {
-        TRY(add_input(self, request->inputs[i], error));
+        TRY(add_input(self, &request->inputs[i], error));
     }
     return GPUD_OK;
 }

@@ -56,6 +56,7 @@ gpud_code buffer_attach(connection *to, uint32_t client_id, int *fd, gpud_error 
                     MAX_BUFFERS_PER_CONNECTION);
     }
     uint64_t bytes = 0;
+    TRY(user_check_descriptors(to->user, 1, error));
     TRY(measure(*fd, &bytes, error));
     uint64_t limit = to->server->config->shared_memory_per_user;
     if (to->user->shared_memory_bytes + bytes > limit) {
@@ -73,6 +74,7 @@ gpud_code buffer_attach(connection *to, uint32_t client_id, int *fd, gpud_error 
     self->bytes = bytes;
     self->attached = true;
     self->owner->shared_memory_bytes += bytes;
+    self->owner->buffers++;
     to->buffers[place] = self;
     *fd = -1;
     return GPUD_OK;
@@ -82,6 +84,7 @@ static void destroy_if_unused(buffer *self) {
     if (!self->attached && !self->in_use) {
         devices_take_back_ring(self->server, self);
         self->owner->shared_memory_bytes -= self->bytes;
+        self->owner->buffers--;
         close(self->fd);
         free(self);
     }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "daemon/memory.h"
+#include "daemon/server.h"
 
 call *call_create(connection *from, Wire__Request *request, size_t request_bytes) {
     call *self = NEW(call);
@@ -56,6 +57,9 @@ void call_send(call *self, Wire__Reply reply) {
 void call_reply(call *self, Wire__Reply reply) {
     call_send(self, reply);
     leave_connection(self);
+    for (size_t i = 0; i < MAX_INPUTS; i++) {
+        spool_release(&self->server->spool, self->stored[i]);
+    }
     self->user->request_bytes -= self->request_bytes;
     message_free(self->request);
     free(self);

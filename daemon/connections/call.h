@@ -20,6 +20,11 @@ struct call {
     size_t request_bytes;
     TAILQ_ENTRY(call) link;
 
+    /* The stored arrays that its operation reads, held until the call ends. See inputs.h. */
+    struct blob *stored[MAX_INPUTS];
+    size_t inputs_bound;
+    void (*when_bound)(call *self);
+
     /* For the holder. */
     void *context;
     void (*on_abandon)(call *self);

@@ -3,7 +3,9 @@
 #include "daemon/connections/connection.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,7 +14,6 @@
 #include "daemon/memory.h"
 #include "daemon/server.h"
 #include "daemon/verbs/verbs.h"
-#include "proto/files.h"
 
 #define MAX_UNREAD_REPLY_BYTES (4 * MIB)
 
@@ -25,6 +26,13 @@ void connection_close(connection *self, const gpud_error *why) {
         Wire__Reply reply = REPLY_WITH(ERROR, error, &wire);
         peer_send(&self->peer, &reply.base, -1);
     }
+    int unread = 0;
+    channel *link = &self->peer.channel;
+    shutdown(link->socket, SHUT_RD);
+    if (ioctl(link->socket, FIONREAD, &unread) == 0 && unread == 0 &&
+        link->incoming_fd_count == 0) {
+        link->discard = close;
+    }
     peer_close(&self->peer);
     while (!TAILQ_EMPTY(&self->calls)) {
         call_abandon(TAILQ_FIRST(&self->calls));
@@ -35,6 +43,25 @@ void connection_close(connection *self, const gpud_error *why) {
     self->user->connections--;
     TAILQ_REMOVE(&self->server->connections, self, link);
     server_note_activity(self->server);
+}
+
+static void *close_on_thread(void *fd) {
+    close(*(int *)fd);
+    free(fd);
+    return NULL;
+}
+
+/* Closing what a client sent can block for as long as it likes: a socket may linger, and so may one
+ * that is still unread inside the connection's own. */
+static int discard(int fd) {
+    pthread_t thread = 0;
+    int *copy = NEW(int);
+    *copy = fd;
+    if (fcntl(fd, F_GET_SEALS) < 0 && pthread_create(&thread, NULL, close_on_thread, copy) == 0) {
+        return pthread_detach(thread);
+    }
+    close_on_thread(copy);
+    return 0;
 }
 
 static void on_frame(peer *from, frame received) {
@@ -50,7 +77,9 @@ static void on_frame(peer *from, frame received) {
         server_stay_awake(self->server);
         verbs_handle(call_create(self, request, received.length), &received.fd);
     }
-    file_close(&received.fd);
+    if (received.fd >= 0) {
+        discard(received.fd);
+    }
 }
 
 static void on_lost(peer *from, const gpud_error *why) {
@@ -97,17 +126,20 @@ void connection_accept(server *daemon, int socket) {
         free(self);
         return;
     }
+    self->peer.channel.discard = discard;
     self->server = daemon;
     self->user = users_get(&daemon->users, who.uid);
     self->admin = is_admin(daemon->config, socket, who);
     TAILQ_INIT(&self->calls);
     TAILQ_INSERT_TAIL(&daemon->connections, self, link);
+    gpud_error error;
     if (++self->user->connections > daemon->config->connections_per_user) {
-        gpud_error error;
         error_set(&error, GPUD_LIMIT,
                   "you already have %" PRIu64 " connections to the daemon (its "
                   "connections-per-user); close some",
                   daemon->config->connections_per_user);
+        connection_close(self, &error);
+    } else if (user_check_descriptors(self->user, 0, &error) != GPUD_OK) {
         connection_close(self, &error);
     }
 }

@@ -27,6 +27,7 @@ void devices_add(server *daemon, const char *backend, const char *uuid, const ch
     snprintf(self->uuid, sizeof self->uuid, "%s", uuid);
     snprintf(self->name, sizeof self->name, "%s", name);
     server_init_timer(daemon, &self->timer, self);
+    residency_init(self);
     log_line("device %u: %s (%s), with %s for jobs", index, name, uuid,
              format_bytes(memory_usable).text);
 }
@@ -96,6 +97,7 @@ static void on_gone(void *context, const process_end *end) {
     worker_state was = self->state;
     self->state = WORKER_NONE;
     self->worker = NULL;
+    residency_forget_all(self);
     if (was == WORKER_STARTING) {
         go_down(self, &end->why);
         return;
@@ -122,6 +124,7 @@ static void start_worker(device *self) {
     settings.memory = daemon->scheduler.devices[self->index].memory;
     settings.slots = daemon->scheduler.devices[self->index].streams;
     settings.stall_timeout_ms = daemon->config->stall_timeout_ms;
+    settings.min_free_space = daemon->config->min_free_space;
     process_send(self->worker, ORDER_WITH(OPEN, open, &settings), daemon->spool.folder);
 }
 

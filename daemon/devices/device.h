@@ -5,6 +5,7 @@
 
 #include <uv.h>
 
+#include "daemon/arrays/residency.h"
 #include "daemon/devices/process.h"
 #include "scheduler/scheduler.h"
 
@@ -28,6 +29,7 @@ typedef struct device {
     uint64_t workers_started; /* names the current one */
     uv_timer_t timer;         /* stops an idle worker, or tries a device that is down again */
     uint32_t failed_starts;
+    residency residency;
     gpud_error problem; /* why the last worker could not start */
 } device;
 

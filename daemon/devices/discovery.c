@@ -14,8 +14,8 @@
 #include "proto/files.h"
 
 #define RETRY_MS 30000
-/* Kept out of a GPU's ledger, for the worker's context and the driver. */
-#define GPU_OVERHEAD (768 * MIB)
+/* Kept out of a GPU's ledger, for the worker's context, its libraries and the driver. */
+#define GPU_OVERHEAD (2 * GIB)
 
 static bool pci_value_starts_with(const char *folder, const char *name, const char *prefix) {
     char path[PATH_MAX];

@@ -2,6 +2,7 @@
  * on a device, and only one that brings its worker down while alone is blamed. */
 #include "daemon/jobs/execution.h"
 
+#include "daemon/arrays/names.h"
 #include "daemon/jobs/lifecycle.h"
 #include "daemon/jobs/view.h"
 #include "daemon/memory.h"
@@ -18,27 +19,39 @@ static process *worker_of(const job *self) {
     return self->server->devices[self->claim.device].worker;
 }
 
-static size_t list_blobs(blob *const *blobs, size_t most, uint64_t *ids) {
-    size_t count = 0;
-    for (; count < most && blobs[count] != NULL; count++) {
-        ids[count] = blobs[count]->id;
-    }
-    return count;
+static bool input_is_resident(const job *self, size_t index) {
+    return self->resident && self->inputs[index] != NULL &&
+           input_is_stored(self->record->operation->inputs[index]);
+}
+
+static bool output_is_resident(const job *self) {
+    return self->resident && job_names_result(self->record);
 }
 
 static void start(job *self) {
     device *target = &self->server->devices[self->claim.device];
-    uint64_t inputs[MAX_INPUTS];
-    uint64_t outputs[MAX_OUTPUTS];
+    uint64_t inputs[MAX_INPUTS] = {0};
     Worker__Start order = WORKER__START__INIT;
     order.job = self->record->id;
     order.slot = self->claim.stream;
     order.memory = self->claim.memory;
     order.operation = self->record->operation;
     order.input_blobs = inputs;
-    order.n_input_blobs = list_blobs(self->inputs, MAX_INPUTS, inputs);
-    order.output_blobs = outputs;
-    order.n_output_blobs = list_blobs(self->outputs, MAX_OUTPUTS, outputs);
+    order.n_input_blobs = order.operation->n_inputs;
+    for (size_t i = 0; i < MAX_INPUTS; i++) {
+        inputs[i] = self->inputs[i] != NULL ? self->inputs[i]->id : 0;
+        if (input_is_resident(self, i)) {
+            order.resident_inputs |= 1U << i;
+            residency_pin(target, self->inputs[i]);
+        }
+    }
+    order.output_blob = self->output != NULL ? self->output->id : 0;
+    order.resident_output = output_is_resident(self);
+    order.report_before_saving = self->record->attached;
+    if (order.resident_output) {
+        residency_pin(target, self->output);
+    }
+    residency_make_room(target);
     if (self->client != NULL) {
         order.inline_inputs = self->client->request->run->inline_inputs;
         order.n_inline_inputs = self->client->request->run->n_inline_inputs;
@@ -90,31 +103,77 @@ void execution_start_placed(device *ready) {
     }
 }
 
-/* The job has ended and no worker has it, so its client may have its ring back. */
-static void wind_up(job *self, const Worker__Outcome *outcome) {
-    job_release_claim(self);
+static void unpin_inputs(job *self) {
+    for (size_t i = 0; i < MAX_INPUTS; i++) {
+        if (input_is_resident(self, i)) {
+            residency_unpin(&self->server->devices[self->claim.device], self->inputs[i]);
+        }
+    }
+}
+
+static void leave_worker(job *self) {
+    self->in_worker = false;
+    unpin_inputs(self);
+    if (output_is_resident(self)) {
+        residency_unpin(&self->server->devices[self->claim.device], self->output);
+    }
+}
+
+/* The job has ended, and no worker uses its inputs or its client's ring any more. */
+static void answer_client(job *self, const Worker__Outcome *outcome) {
     buffer_give_back(&self->ring);
-    if (self->client == NULL) {
+    for (size_t i = 0; self->record->attached && i < MAX_INPUTS; i++) {
+        spool_release(&self->server->spool, self->inputs[i]);
+        self->inputs[i] = NULL;
+    }
+    call *client = self->client;
+    if (client == NULL) {
         return;
     }
+    self->client = NULL;
     job_view view;
     Wire__Finished finished = WIRE__FINISHED__INIT;
-    finished.job = view_of_job(&view, self, self->client);
+    finished.job = view_of_job(&view, self, client);
     if (outcome != NULL && job_state(self) == GPUD_COMPLETED) {
         finished.inline_outputs = outcome->inline_outputs;
         finished.n_inline_outputs = outcome->n_inline_outputs;
     }
-    call_reply(self->client, REPLY_WITH(FINISHED, finished, &finished));
-    self->client = NULL;
+    Wire__Reply reply = REPLY_WITH(FINISHED, finished, &finished);
+    if (job_state(self) == GPUD_COMPLETED && job_names_result(self->record)) {
+        names_bind_and_reply(client, self->record, self->output, &reply);
+    } else {
+        call_reply(client, reply);
+    }
+}
+
+/* The job has ended, and no worker has it. */
+static void wind_up(job *self, const Worker__Outcome *outcome) {
+    job_release_claim(self);
+    if (self->output != NULL) {
+        bool whole = job_state(self) == GPUD_COMPLETED && outcome != NULL && outcome->error == NULL;
+        spool_set_state(&self->server->spool, self->output, whole ? BLOB_STORED : BLOB_LOST);
+    }
+    answer_client(self, outcome);
+}
+
+static void send_cancel(const job *self) {
+    Wire__JobId id = WIRE__JOB_ID__INIT;
+    id.id = self->record->id;
+    process_send(worker_of(self), ORDER_WITH(CANCEL, cancel, &id), -1);
+}
+
+void execution_stop_saving(spool *blobs, blob *unwanted) {
+    const job *maker = id_map_get(&CONTAINER_OF(blobs, server, spool)->jobs_by_id, unwanted->maker);
+    if (maker != NULL && maker->in_worker) {
+        send_cancel(maker);
+    }
 }
 
 void execution_stop(job *self) {
     if (!self->in_worker) {
         wind_up(self, NULL);
     } else if (job_state(self) != GPUD_COMPLETED) {
-        Wire__JobId id = WIRE__JOB_ID__INIT;
-        id.id = self->record->id;
-        process_send(worker_of(self), ORDER_WITH(CANCEL, cancel, &id), -1);
+        send_cancel(self);
     }
 }
 
@@ -134,7 +193,7 @@ void execution_take_outcome(device *from, const Worker__Outcome *outcome) {
     record->timings->copy_in = outcome->timings->copy_in;
     record->timings->kernel = outcome->timings->kernel;
     record->timings->copy_out = outcome->timings->copy_out;
-    record->device_time += outcome->device_time;
+    record->device_time = outcome->device_time;
     message_free(record->report);
     record->report = must_have(message_clone(outcome->report));
     if (outcome->error == NULL) {
@@ -143,8 +202,14 @@ void execution_take_outcome(device *from, const Worker__Outcome *outcome) {
         bool memory = outcome->error->code == GPUD_NO_MEMORY;
         job_apply(self, memory ? JOB_RUN_OUT_OF_MEMORY : JOB_FAIL, NULL, outcome->error->message);
     }
-    self->in_worker = false;
-    wind_up(self, outcome);
+    if (!outcome->saving) {
+        leave_worker(self);
+        wind_up(self, outcome);
+    } else if (job_state(self) == GPUD_COMPLETED) {
+        spool_set_state(&self->server->spool, self->output, BLOB_SAVING);
+        unpin_inputs(self);
+        answer_client(self, outcome);
+    }
     journal_note_change(self);
 }
 

@@ -16,6 +16,9 @@ void execution_attach(job *self, call *client);
 /* For a job that has just ended. */
 void execution_stop(job *self);
 
+/* The spool's hook: a result that is replaced before it reaches the disk need never get there. */
+void execution_stop_saving(spool *blobs, blob *unwanted);
+
 /* For devices. */
 void execution_start_placed(device *ready);
 void execution_take_question(device *from, const Worker__Question *question);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "daemon/arrays/names.h"
 #include "daemon/memory.h"
 #include "daemon/server.h"
 #include "kernels/table.h"
@@ -13,22 +14,18 @@ gpud_code job_plan(const server *daemon, const Wire__Operation *operation, Wire_
                    gpud_error *error) {
     op_plan checked;
     TRY(op_make_plan(operation, &checked, error));
-    uint64_t needed = plan_memory_least(&checked);
+    uint64_t needed = plan_measure(&checked).least;
     uint64_t largest = scheduler_largest_memory(&daemon->scheduler);
     if (daemon->scheduler.device_count > 0 && needed > largest) {
-        return fail(error, GPUD_LIMIT,
-                    "%s needs %s of device memory, and the largest device has %s", checked.op->name,
-                    format_bytes(needed).text, format_bytes(largest).text);
+        return fail(
+            error, GPUD_LIMIT, "%s needs %s of device memory%s, and the largest device has %s",
+            checked.op->name, format_bytes(needed).text,
+            checked.is_formula ? "" : " to hold its arrays whole", format_bytes(largest).text);
     }
-    Wire__ArrayType types[MAX_OUTPUTS];
-    Wire__ArrayType *listed[MAX_OUTPUTS];
+    Wire__ArrayType type = array_to_wire(&checked.output);
     Wire__Plan described = WIRE__PLAN__INIT;
-    described.outputs = listed;
-    described.n_outputs = checked.output_count;
-    for (size_t i = 0; i < checked.output_count; i++) {
-        types[i] = array_to_wire(&checked.outputs[i]);
-        listed[i] = &types[i];
-    }
+    described.outputs = (Wire__ArrayType *[]){&type};
+    described.n_outputs = 1;
     *plan = must_have(message_clone(&described));
     return GPUD_OK;
 }
@@ -50,6 +47,7 @@ static gpud_code check_inline_inputs(const Wire__JobRequest *request, gpud_error
     for (size_t i = 0; i < request->n_inline_inputs; i++) {
         const Wire__Payload *payload = request->inline_inputs[i];
         if (payload->index >= operation->n_inputs || payload->data.len > MAX_INLINE_BYTES ||
+            input_is_stored(operation->inputs[payload->index]) ||
             payload->data.len != wire_array_bytes(operation->inputs[payload->index]->type) ||
             payload_find(request->inline_inputs, i, payload->index) != NULL) {
             return fail(error, GPUD_INVALID,
@@ -66,13 +64,13 @@ static bool measure_arrays(Wire__Job *record, const Wire__JobRequest *request) {
     for (size_t i = 0; i < record->operation->n_inputs; i++) {
         uint64_t bytes = wire_array_bytes(record->operation->inputs[i]->type);
         record->bytes_in += bytes;
-        needs_ring |=
-            bytes > 0 && !payload_find(request->inline_inputs, request->n_inline_inputs, i);
+        needs_ring |= bytes > 0 && !input_is_stored(record->operation->inputs[i]) &&
+                      !payload_find(request->inline_inputs, request->n_inline_inputs, i);
     }
     for (size_t i = 0; i < record->plan->n_outputs; i++) {
         uint64_t bytes = wire_array_bytes(record->plan->outputs[i]);
         record->bytes_out += bytes;
-        needs_ring |= record->attached && bytes > MAX_INLINE_BYTES;
+        needs_ring |= record->attached && !job_names_result(record) && bytes > MAX_INLINE_BYTES;
     }
     return needs_ring;
 }
@@ -92,9 +90,16 @@ job *job_from_row(server *daemon, const Wire__Job *row) {
 gpud_code job_prepare_claim(job *self, gpud_error *error) {
     op_plan plan;
     TRY(op_make_plan(self->record->operation, &plan, error));
+    plan_memory needs = plan_measure(&plan);
+    bool has_stored = job_names_result(self->record);
+    for (size_t i = 0; i < plan.input_count; i++) {
+        has_stored = has_stored || input_is_stored(self->record->operation->inputs[i]);
+    }
+    self->resident =
+        has_stored && needs.whole <= scheduler_largest_memory(&self->server->scheduler);
     self->claim = (claim){.user = &self->user->order,
-                          .memory_least = plan_memory_least(&plan),
-                          .memory_wanted = plan_memory_wanted(&plan),
+                          .memory_least = self->resident ? needs.whole : needs.least,
+                          .memory_wanted = self->resident ? needs.whole : needs.wanted,
                           .attached = self->record->attached};
     return GPUD_OK;
 }
@@ -120,7 +125,14 @@ gpud_code job_create(call *from, const Wire__JobRequest *request, bool attached,
     free(row.op);
     message_free(row.plan);
 
+    for (size_t i = 0; i < MAX_INPUTS; i++) {
+        self->inputs[i] =
+            from->stored[i] != NULL ? spool_hold(&from->server->spool, from->stored[i]->id) : NULL;
+    }
     gpud_code code = check_inline_inputs(request, error);
+    if (code == GPUD_OK && job_names_result(self->record)) {
+        code = names_check_new(from->user, request->operation->store_as, error);
+    }
     if (code == GPUD_OK) {
         code = job_prepare_claim(self, error);
     }
@@ -143,11 +155,11 @@ void job_destroy(job *self, bool keep_blobs) {
     for (size_t i = 0; !keep_blobs && i < MAX_INPUTS; i++) {
         spool_release(blobs, self->inputs[i]);
     }
-    for (size_t i = 0; !keep_blobs && job_state(self) != GPUD_COMPLETED && i < MAX_OUTPUTS; i++) {
-        spool_release(blobs, self->outputs[i]);
+    if (!keep_blobs && !self->record->has_result) {
+        spool_release(blobs, self->output);
     }
     buffer_give_back(&self->ring);
-    self->user->jobs--;
+    self->user->jobs -= !job_state_is_final(job_state(self));
     message_free(self->record);
     free(self);
 }
@@ -163,12 +175,16 @@ gpud_code job_check_user_limit(const job *self, gpud_error *error) {
     return GPUD_OK;
 }
 
-void job_create_outputs(job *self) {
-    const Wire__Plan *plan = self->record->plan;
-    for (size_t i = 0; i < min_u64(plan->n_outputs, MAX_OUTPUTS); i++) {
-        self->outputs[i] =
-            spool_create(&self->server->spool, self->user, wire_array_bytes(plan->outputs[i]));
-    }
+void job_create_output(job *self) {
+    self->output = spool_create(&self->server->spool, self->user, self->record->bytes_out);
+}
+
+bool input_is_stored(const Wire__Input *input) {
+    return input->array.len > 0 || input->job != 0;
+}
+
+bool job_names_result(const Wire__Job *record) {
+    return record->operation != NULL && record->operation->store_as.len > 0;
 }
 
 gpud_state job_state(const job *self) {

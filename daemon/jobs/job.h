@@ -17,10 +17,12 @@ typedef struct job {
     uint64_t submitted_ns; /* on the monotonic clock */
     TAILQ_ENTRY(job) link;
 
-    /* A submitted job's arrays. Its references to its inputs are those of their rows. When it
-     * completes, those to its outputs pass to theirs. */
+    /* Its stored arrays, or NULL. A submitted job's references are those of its rows; if it keeps
+     * its result, that one passes to the row for good. */
     blob *inputs[MAX_INPUTS];
-    blob *outputs[MAX_OUTPUTS];
+    blob *output;
+    uint32_t watched; /* a bit for each input whose next change it will hear of */
+    bool resident;    /* its named arrays, and others' results, are to be kept on its device */
 
     /* An attached job's. */
     call *client;
@@ -42,18 +44,22 @@ typedef TAILQ_HEAD(job_list, job) job_list;
 /* Checks an operation, and that some device could run it. `*plan` is the caller's to free. */
 gpud_code job_plan(const server *daemon, const Wire__Operation *operation, Wire__Plan **plan,
                    gpud_error *error);
-/* Checks a request and makes a job of it, with no id yet. It borrows the ring if it needs one. */
+/* Checks a request whose inputs are bound, and makes a job of it, with no id yet. It borrows the
+ * ring if it needs one. */
 gpud_code job_create(call *from, const Wire__JobRequest *request, bool attached, job **out,
                      gpud_error *error);
 job *job_from_row(server *daemon, const Wire__Job *row);
 /* Works out what it needs of a device. */
 gpud_code job_prepare_claim(job *self, gpud_error *error);
 gpud_code job_check_user_limit(const job *self, gpud_error *error);
-/* Books a submitted job's results against its owner's quota. The worker makes their files. */
-void job_create_outputs(job *self);
+/* Books its result against its owner's quota. */
+void job_create_output(job *self);
 /* Releases its blobs too, unless they are to outlive this daemon. */
 void job_destroy(job *self, bool keep_blobs);
 
+bool input_is_stored(const Wire__Input *input);
+/* Whether its result becomes a named array. */
+bool job_names_result(const Wire__Job *record);
 gpud_state job_state(const job *self);
 /* NULL is none. */
 void job_set_device(job *self, const struct device *where);

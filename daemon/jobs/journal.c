@@ -23,25 +23,13 @@ typedef struct batch {
     size_t count;
 } batch;
 
-gpud_code journal_save_blobs(database *db, const Wire__Job *record, bool is_output,
-                             blob *const *blobs, gpud_error *error) {
-    for (uint32_t i = 0; i < (is_output ? MAX_OUTPUTS : MAX_INPUTS) && blobs[i] != NULL; i++) {
-        blob_row row = {record->id, is_output, i, blobs[i]->id, record->uid, blobs[i]->bytes};
-        TRY(blob_rows_add(db, &row, error));
-    }
-    return GPUD_OK;
-}
-
 static gpud_code save_batch(store_task *task, database *db, gpud_error *error) {
     const batch *self = CONTAINER_OF(task, batch, task);
     for (const entry *each = self->entries; each < self->entries + self->count; each++) {
         const Wire__Job *record = each->record;
         TRY(job_rows_save(db, record, (ProtobufCBinaryData){0}, error));
         if (!record->attached && job_state_is_final((gpud_state)record->state)) {
-            TRY(blob_rows_drop_inputs(db, record->id, error));
-        }
-        if (record->has_result) {
-            TRY(journal_save_blobs(db, record, true, each->job->outputs, error));
+            TRY(blob_rows_end_job(db, record->id, record->has_result, error));
         }
     }
     return GPUD_OK;

@@ -17,8 +17,4 @@ void journal_note_change(job *changed);
 /* Queues every change now, so that what is queued on the store afterwards sees them. */
 void journal_flush(server *daemon);
 
-/* On the store's thread: the rows for a job's inputs or outputs, of which NULL ends the list. */
-gpud_code journal_save_blobs(database *db, const Wire__Job *record, bool is_output,
-                             blob *const *blobs, gpud_error *error);
-
 #endif

@@ -4,11 +4,15 @@
 #include <inttypes.h>
 
 #include "daemon/jobs/execution.h"
+#include "daemon/jobs/inputs.h"
 #include "daemon/jobs/view.h"
 #include "daemon/server.h"
 
 void job_register(job *self) {
     server *daemon = self->server;
+    if (self->output != NULL) {
+        self->output->maker = self->record->id;
+    }
     id_map_put(&daemon->jobs_by_id, self->record->id, self);
     job *before = TAILQ_LAST(&daemon->jobs, job_list);
     while (before != NULL && before->record->id > self->record->id) {
@@ -22,6 +26,9 @@ void job_register(job *self) {
 }
 
 void job_enqueue(job *self) {
+    if (!inputs_review(self)) {
+        return;
+    }
     self->claim.id = self->record->id;
     scheduler_enqueue(&self->server->scheduler, &self->claim);
     execution_wake(self->server);
@@ -62,7 +69,9 @@ void job_apply(job *self, job_event event, const char *reason, const char *error
     } else {
         record->ended_at = wall_clock_us();
         record->timings->total = age;
-        record->has_result = next == GPUD_COMPLETED && !record->attached;
+        record->has_result =
+            next == GPUD_COMPLETED && !record->attached && !job_names_result(record);
+        self->user->jobs--;
         execution_stop(self);
     }
     journal_note_change(self);

@@ -6,7 +6,7 @@
 
 /* Makes a job that has its id known to clients. The daemon owns it from here. */
 void job_register(job *self);
-/* Hands a pending job to the scheduler. */
+/* Hands a pending job to the scheduler, now or when its inputs are there. */
 void job_enqueue(job *self);
 
 /* Changes the state, if the event applies in the present one, and has the change saved. `reason`

@@ -2,6 +2,7 @@
  * jobs are interrupted, and attached ones, whose clients are gone, fail. */
 #include "daemon/jobs/recovery.h"
 
+#include "daemon/arrays/names.h"
 #include "daemon/jobs/lifecycle.h"
 #include "daemon/log.h"
 #include "daemon/store/job_rows.h"
@@ -12,16 +13,20 @@ static void restore_job(const Wire__Job *row, void *context) {
 
 static void restore_blob(const blob_row *row, void *context) {
     server *daemon = context;
-    blob *restored = spool_restore(&daemon->spool, row, users_get(&daemon->users, row->uid));
     job *holder = id_map_get(&daemon->jobs_by_id, row->job);
-    if (holder != NULL && !row->is_output && row->position < MAX_INPUTS) {
+    blob *restored = spool_restore(&daemon->spool, row->blob, users_get(&daemon->users, row->uid),
+                                   row->bytes, holder != NULL && row->is_output);
+    if (holder != NULL && row->is_output) {
+        holder->output = restored;
+        restored->maker = row->job;
+    } else if (holder != NULL && row->position < MAX_INPUTS) {
         holder->inputs[row->position] = restored;
     }
 }
 
 static gpud_code check_runnable(job *self, gpud_error *error) {
     TRY(job_prepare_claim(self, error));
-    bool whole = self->record->plan != NULL;
+    bool whole = self->record->plan != NULL && self->output != NULL;
     for (size_t i = 0; i < self->record->operation->n_inputs; i++) {
         whole = whole && self->inputs[i] != NULL;
     }
@@ -38,15 +43,18 @@ static void resume(job *self) {
         if (job_state(self) != GPUD_PENDING) {
             job_apply(self, JOB_INTERRUPT, NULL, NULL);
         }
-        job_create_outputs(self);
         job_enqueue(self);
     }
 }
 
-gpud_code recovery_run(server *daemon, gpud_error *error) {
+gpud_code recovery_load(server *daemon, gpud_error *error) {
     TRY(job_rows_unfinished(daemon->db, restore_job, daemon, error));
     TRY(blob_rows_each(daemon->db, restore_blob, daemon, error));
-    TRY(spool_remove_strays(&daemon->spool, error));
+    TRY(names_restore(daemon, error));
+    return spool_remove_strays(&daemon->spool, error);
+}
+
+void recovery_resume(server *daemon) {
     size_t count = 0;
     job *each = NULL;
     TAILQ_FOREACH (each, &daemon->jobs, link) {
@@ -56,5 +64,4 @@ gpud_code recovery_run(server *daemon, gpud_error *error) {
     if (count > 0) {
         log_line("recovered %zu unfinished jobs", count);
     }
-    return GPUD_OK;
 }

@@ -4,6 +4,9 @@
 
 #include "daemon/server.h"
 
-gpud_code recovery_run(server *daemon, gpud_error *error);
+/* Writes nothing to the database, so it can free space on a disk that is too full for that. */
+gpud_code recovery_load(server *daemon, gpud_error *error);
+/* Once the devices are known. */
+void recovery_resume(server *daemon);
 
 #endif

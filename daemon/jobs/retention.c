@@ -2,6 +2,7 @@
 #include "daemon/jobs/retention.h"
 
 #include "daemon/server.h"
+#include "daemon/store/ballast.h"
 #include "daemon/store/job_rows.h"
 
 #define ROWS_PER_STEP 1000
@@ -9,6 +10,7 @@
 static gpud_code sweep(store_task *task, database *db, gpud_error *error) {
     server *daemon = CONTAINER_OF(task, server, retention.task);
     const config *limits = daemon->config;
+    ballast_restore(daemon->spool.folder, limits->min_free_space);
     int64_t now = wall_clock_us();
     TRY(blob_rows_drop_expired(db, now - ((int64_t)limits->result_age_ms * 1000), ROWS_PER_STEP,
                                &daemon->retention.dropped, error));

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "daemon/jobs/inputs.h"
 #include "daemon/memory.h"
 #include "daemon/server.h"
 #include "daemon/store/job_rows.h"
@@ -47,6 +48,11 @@ static void explain_wait(job_view *view, const job *waiting) {
         [WAIT_EMPTY_DEVICE] = "its worker died; waiting for an empty device, to run alone",
     };
     view->shown.reason = view->reason;
+    if (waiting->claim.state == CLAIM_IDLE) {
+        snprintf(view->reason, sizeof view->reason, "waiting for the result of job %" PRIu64,
+                 inputs_awaited_job(waiting));
+        return;
+    }
     if (waiting->claim.state == CLAIM_PLACED) {
         snprintf(view->reason, sizeof view->reason, "the worker of device %u is starting",
                  waiting->claim.device);

@@ -6,11 +6,10 @@
 gpud_code blob_rows_add(database *db, const blob_row *row, gpud_error *error) {
     return database_run(db,
                         "INSERT OR IGNORE INTO job_blobs (job_id, is_output, position, blob, uid, "
-                        "bytes, stored_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                        "bytes) VALUES (?, ?, ?, ?, ?, ?)",
                         SQL_WITH(sql_integer(row->job), sql_integer(row->is_output),
                                  sql_integer(row->position), sql_integer(row->blob),
-                                 sql_integer(row->uid), sql_integer(row->bytes),
-                                 sql_integer((uint64_t)wall_clock_us())),
+                                 sql_integer(row->uid), sql_integer(row->bytes)),
                         error);
 }
 
@@ -51,9 +50,11 @@ gpud_code blob_rows_mark_fetched(database *db, uint64_t job, uint32_t position, 
                         SQL_WITH(sql_integer(job), sql_integer(position)), error);
 }
 
-gpud_code blob_rows_drop_inputs(database *db, uint64_t job, gpud_error *error) {
-    return database_run(db, "DELETE FROM job_blobs WHERE job_id = ? AND is_output = 0",
-                        SQL_WITH(sql_integer(job)), error);
+gpud_code blob_rows_end_job(database *db, uint64_t job, bool keeps_result, gpud_error *error) {
+    TRY(database_run(db, "DELETE FROM job_blobs WHERE job_id = ? AND NOT (is_output AND ?)",
+                     SQL_WITH(sql_integer(job), sql_integer(keeps_result)), error));
+    return database_run(db, "UPDATE job_blobs SET stored_at = ? WHERE job_id = ?",
+                        SQL_WITH(sql_integer((uint64_t)wall_clock_us()), sql_integer(job)), error);
 }
 
 static void note_dropped(sqlite3_stmt *row, void *context) {
@@ -63,7 +64,7 @@ static void note_dropped(sqlite3_stmt *row, void *context) {
         dropped->ids = must_have(reallocarray(dropped->ids, dropped->capacity, sizeof(uint64_t)));
     }
     dropped->ids[dropped->count++] = (uint64_t)sqlite3_column_int64(row, 0);
-    dropped->bytes += (uint64_t)sqlite3_column_int64(row, 1);
+    dropped->bytes += blob_charge((uint64_t)sqlite3_column_int64(row, 1));
 }
 
 #define DROP_WHERE(condition)                                                                      \
@@ -85,6 +86,14 @@ gpud_code blob_rows_drop_expired(database *db, int64_t stored_before, uint64_t l
 
 gpud_code blob_rows_drop_fetched(database *db, uint32_t uid, uint64_t bytes, dropped_blobs *dropped,
                                  gpud_error *error) {
+    uint64_t available = 0;
+    TRY(database_integer(
+        db,
+        "SELECT sum(max(bytes + ?2 - 1, ?2) / ?2 * ?2) FROM job_blobs WHERE uid = ?1 AND fetched",
+        SQL_WITH(sql_integer(uid), sql_integer(blob_charge(0))), &available, error));
+    if (available < bytes) {
+        return GPUD_OK;
+    }
     for (size_t before = SIZE_MAX; dropped->bytes < bytes && dropped->count != before;) {
         before = dropped->count;
         TRY(database_query(db, DROP_WHERE("uid = ? AND fetched ORDER BY job_id LIMIT 1"),

@@ -4,6 +4,11 @@
 
 #include "daemon/store/database.h"
 
+/* What a blob counts for in a quota: even an empty one takes a file and a row. */
+static inline uint64_t blob_charge(uint64_t bytes) {
+    return round_up(max_u64(bytes, 1), 4096);
+}
+
 typedef struct blob_row {
     uint64_t job;
     bool is_output;
@@ -28,13 +33,14 @@ gpud_code blob_rows_find_output(database *db, uint64_t job, uint32_t position, u
                                 gpud_error *error);
 gpud_code blob_rows_mark_fetched(database *db, uint64_t job, uint32_t position, gpud_error *error);
 
-gpud_code blob_rows_drop_inputs(database *db, uint64_t job, gpud_error *error);
+/* Drops its rows, but for a result that it keeps, whose age counts from now. */
+gpud_code blob_rows_end_job(database *db, uint64_t job, bool keeps_result, gpud_error *error);
 gpud_code blob_rows_drop_outputs(database *db, uint64_t job, dropped_blobs *dropped,
                                  gpud_error *error);
 gpud_code blob_rows_drop_expired(database *db, int64_t stored_before, uint64_t limit,
                                  dropped_blobs *dropped, gpud_error *error);
-/* Drops results that their owner has fetched, oldest first, until `bytes` are free or none is
- * left. */
+/* Drops results that their owner has fetched, oldest first, until `bytes` are free. If there are
+ * too few, it drops none. */
 gpud_code blob_rows_drop_fetched(database *db, uint32_t uid, uint64_t bytes, dropped_blobs *dropped,
                                  gpud_error *error);
 

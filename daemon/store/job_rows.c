@@ -15,7 +15,8 @@
     "compile_ns, copy_in_ns, kernel_ns, copy_out_ns, total_ns, device_ns, report"
 #define CHANGING_VALUES                                                                            \
     "?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27, ?28"
-#define HAS_RESULT "EXISTS (SELECT 1 FROM job_blobs WHERE job_id = jobs.id AND is_output = 1)"
+#define HAS_RESULT                                                                                 \
+    "EXISTS (SELECT 1 FROM job_blobs WHERE job_id = jobs.id AND stored_at IS NOT NULL)"
 #define SELECT_JOBS "SELECT " FIXED_COLUMNS ", " CHANGING_COLUMNS ", " HAS_RESULT " FROM jobs "
 
 #define DEVICE_LIST_BYTES (SCHEDULER_MAX_DEVICES * 48)
@@ -178,19 +179,27 @@ gpud_code job_rows_unfinished(database *db, job_row_function *on_job, void *cont
 
 /* The + keeps the planner walking the ids, which is the order wanted. */
 #define HISTORY_FILTER                                                                             \
-    "id < ?2 AND +ended_at IS NOT NULL AND (?3 IS NULL OR user = ?3) AND "                         \
+    "id < ?2 AND id >= ?7 AND +ended_at IS NOT NULL AND (?3 IS NULL OR user = ?3) AND "            \
     "(?4 IS NULL OR name = ?4) AND (?5 IS NULL OR state = ?5) ORDER BY id DESC LIMIT ?6"
 
+/* However little a filter matches, one page does not keep the writes waiting. */
+#define ROWS_EXAMINED "id < ?2 ORDER BY id DESC LIMIT 1 OFFSET 10000"
+
 gpud_code job_rows_history(database *db, const Wire__JobQuery *query, uint32_t uid, uint32_t limit,
-                           job_row_function *on_job, void *context, gpud_error *error) {
+                           job_row_function *on_job, void *context, uint64_t *stopped_at,
+                           gpud_error *error) {
+    sql_value below = sql_integer(query->cursor != 0 ? query->cursor : INT64_MAX);
+    TRY(database_integer(db,
+                         query->mine ? "SELECT id FROM jobs WHERE uid = ?1 AND " ROWS_EXAMINED
+                                     : "SELECT id FROM jobs WHERE " ROWS_EXAMINED,
+                         SQL_WITH(sql_integer(uid), below), stopped_at, error));
     const char *sql = query->mine ? SELECT_JOBS "WHERE uid = ?1 AND " HISTORY_FILTER
                                   : SELECT_JOBS "WHERE " HISTORY_FILTER;
     const char *state = query->state != 0 ? gpud_state_name((gpud_state)query->state) : NULL;
     return database_query(db, sql,
-                          SQL_WITH(sql_integer(uid),
-                                   sql_integer(query->cursor != 0 ? query->cursor : INT64_MAX),
-                                   sql_text(query->user), sql_text(query->name), sql_string(state),
-                                   sql_integer(limit)),
+                          SQL_WITH(sql_integer(uid), below, sql_text(query->user),
+                                   sql_text(query->name), sql_string(state), sql_integer(limit),
+                                   sql_integer(*stopped_at)),
                           read_job, &(job_reader){on_job, context}, error);
 }
 
@@ -217,9 +226,11 @@ gpud_code job_rows_fold(database *db, int64_t ended_before, uint64_t per_user, u
         TRY(database_query(
             db,
             "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE uid = ?1 AND "
-            "+ended_at IS NOT NULL AND NOT " HAS_RESULT " ORDER BY id LIMIT max(0, min(?3, "
+            "+ended_at IS NOT NULL AND NOT " HAS_RESULT " AND id < (SELECT id FROM jobs WHERE "
+            "uid = ?1 AND +ended_at IS NOT NULL ORDER BY id LIMIT 1 OFFSET max(0, "
             "(SELECT job_rows FROM users WHERE uid = ?1) - ?2 - "
-            "(SELECT count(*) FROM jobs WHERE ended_at IS NULL AND +uid = ?1)))) RETURNING id",
+            "(SELECT count(*) FROM jobs WHERE ended_at IS NULL AND +uid = ?1))) "
+            "ORDER BY id LIMIT ?3) RETURNING id",
             SQL_WITH(sql_integer(from - 1), sql_integer(per_user), sql_integer(limit - *folded)),
             count_row, folded, error));
     }

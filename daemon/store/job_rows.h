@@ -19,9 +19,11 @@ gpud_code job_rows_find(database *db, uint64_t id, job_row_function *on_job, voi
 /* Oldest first. */
 gpud_code job_rows_unfinished(database *db, job_row_function *on_job, void *context,
                               gpud_error *error);
-/* Newest first. `uid` is whom the query's `mine` means. */
+/* Newest first. `uid` is whom the query's `mine` means. `*stopped_at` is the lowest id that it
+ * could have listed, or 0 if there was none lower. */
 gpud_code job_rows_history(database *db, const Wire__JobQuery *query, uint32_t uid, uint32_t limit,
-                           job_row_function *on_job, void *context, gpud_error *error);
+                           job_row_function *on_job, void *context, uint64_t *stopped_at,
+                           gpud_error *error);
 
 /* Folds up to `limit` ended jobs into their users' totals: those that ended before `ended_before`,
  * and each user's oldest beyond `per_user`. A job that still has a result stays. */

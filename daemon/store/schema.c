@@ -23,10 +23,15 @@ const char *const schema_migrations[] = {
     "CREATE TABLE job_blobs ("
     "  job_id INTEGER NOT NULL, is_output INTEGER NOT NULL, position INTEGER NOT NULL,"
     "  blob INTEGER NOT NULL, uid INTEGER NOT NULL, bytes INTEGER NOT NULL,"
-    "  stored_at INTEGER NOT NULL, fetched INTEGER NOT NULL DEFAULT 0,"
+    "  stored_at INTEGER, fetched INTEGER NOT NULL DEFAULT 0,"
     "  UNIQUE (job_id, is_output, position));"
     "CREATE INDEX results_by_age ON job_blobs (stored_at) WHERE is_output;"
     "CREATE INDEX results_fetched ON job_blobs (uid, job_id) WHERE fetched;"
+
+    "CREATE TABLE arrays ("
+    "  uid INTEGER NOT NULL, name TEXT NOT NULL, blob INTEGER NOT NULL, type BLOB NOT NULL,"
+    "  job_id INTEGER NOT NULL, created_at INTEGER NOT NULL, PRIMARY KEY (uid, name)) WITHOUT "
+    "ROWID;"
 
     "CREATE TABLE users ("
     "  uid INTEGER PRIMARY KEY, user TEXT NOT NULL, job_rows INTEGER NOT NULL,"

@@ -4,37 +4,54 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "daemon/memory.h"
 #include "daemon/store/blob_file.h"
 #include "proto/files.h"
-#include "proto/units.h"
 
-gpud_code spool_open(spool *self, uv_loop_t *loop, const char *path, uint64_t start,
+gpud_code spool_open(spool *self, uv_loop_t *loop, const char *path, const spool_hooks *hooks,
                      gpud_error *error) {
-    *self = (spool){.loop = loop, .folder = -1, .next_id = start << 40};
+    *self = (spool){.loop = loop, .folder = -1, .hooks = hooks};
+    STAILQ_INIT(&self->due);
     TRY(folder_make(path, 0700, error));
     self->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return self->folder < 0 ? fail_errno(error, "cannot open %s", path) : GPUD_OK;
 }
 
+void spool_set_start(spool *self, uint64_t start) {
+    self->next_id = start << 40;
+}
+
+static void free_blob(void *value) {
+    blob *gone = value;
+    for (blob_watcher *each = STAILQ_FIRST(&gone->watchers), *next; each != NULL; each = next) {
+        next = STAILQ_NEXT(each, link);
+        free(each);
+    }
+    free(gone);
+}
+
 void spool_close(spool *self) {
-    id_map_clear(&self->blobs, free);
+    id_map_clear(&self->blobs, free_blob);
     file_close(&self->folder);
 }
 
-static blob *add(spool *self, uint64_t id, user *owner, uint64_t bytes) {
+static uint64_t charge_of(const blob *counted) {
+    return counted->state == BLOB_LOST ? 0 : blob_charge(counted->bytes);
+}
+
+static blob *add(spool *self, uint64_t id, user *owner, uint64_t bytes, blob_state state) {
     blob *added = NEW(blob);
-    *added = (blob){.id = id, .bytes = bytes, .owner = owner, .references = 1};
-    owner->spool_bytes += bytes;
+    *added = (blob){.id = id, .bytes = bytes, .owner = owner, .references = 1, .state = state};
+    STAILQ_INIT(&added->watchers);
+    owner->spool_bytes += charge_of(added);
     id_map_put(&self->blobs, id, added);
     return added;
 }
 
 blob *spool_create(spool *self, user *owner, uint64_t bytes) {
-    return add(self, self->next_id++, owner, bytes);
+    return add(self, self->next_id++, owner, bytes, BLOB_PENDING);
 }
 
 blob *spool_hold(spool *self, uint64_t id) {
@@ -45,9 +62,16 @@ blob *spool_hold(spool *self, uint64_t id) {
     return found;
 }
 
-blob *spool_restore(spool *self, const blob_row *row, user *owner) {
-    blob *known = spool_hold(self, row->blob);
-    return known != NULL ? known : add(self, row->blob, owner, row->bytes);
+blob *spool_restore(spool *self, uint64_t id, user *owner, uint64_t bytes, bool awaited) {
+    blob *found = spool_hold(self, id);
+    if (found == NULL) {
+        bool whole = faccessat(self->folder, blob_file_name(id).text, F_OK, 0) == 0;
+        found = add(self, id, owner, bytes, whole ? BLOB_STORED : BLOB_LOST);
+    }
+    if (awaited) {
+        spool_set_state(self, found, BLOB_PENDING);
+    }
+    return found;
 }
 
 gpud_code spool_remove_strays(spool *self, gpud_error *error) {
@@ -58,8 +82,10 @@ gpud_code spool_remove_strays(spool *self, gpud_error *error) {
     }
     for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
         uint64_t id = strtoull(entry->d_name, NULL, 16);
-        bool ours = strcmp(entry->d_name, blob_file_name(id).text) == 0;
-        if (ours && id_map_get(&self->blobs, id) == NULL) {
+        const blob *known = id_map_get(&self->blobs, id);
+        bool draft = strcmp(entry->d_name, blob_draft_name(id).text) == 0;
+        bool ours = draft || strcmp(entry->d_name, blob_file_name(id).text) == 0;
+        if (ours && (known == NULL || (draft && known->state != BLOB_PENDING))) {
             unlinkat(self->folder, entry->d_name, 0);
         }
     }
@@ -75,6 +101,7 @@ typedef struct deletion {
 
 static void delete_file(uv_work_t *work) {
     const deletion *self = CONTAINER_OF(work, deletion, work);
+    unlinkat(self->folder, blob_draft_name(self->id).text, 0);
     unlinkat(self->folder, blob_file_name(self->id).text, 0);
 }
 
@@ -83,16 +110,58 @@ static void free_deletion(uv_work_t *work, int status) {
     free(CONTAINER_OF(work, deletion, work));
 }
 
-void spool_release(spool *self, blob *held) {
-    if (held == NULL || --held->references > 0) {
-        return;
-    }
+static void delete_files(const spool *self, const blob *gone) {
     deletion *task = NEW(deletion);
     task->folder = self->folder;
-    task->id = held->id;
+    task->id = gone->id;
     uv_queue_work(self->loop, &task->work, delete_file, free_deletion);
-    held->owner->spool_bytes -= held->bytes;
-    free(id_map_take(&self->blobs, held->id));
+}
+
+void spool_release(spool *self, blob *held) {
+    if (held == NULL) {
+        return;
+    }
+    if (--held->references == 1 && held->state == BLOB_SAVING) {
+        self->hooks->on_unwanted(self, held);
+    }
+    if (held->references == 0) {
+        self->hooks->on_destroy(self, held);
+        delete_files(self, held);
+        held->owner->spool_bytes -= charge_of(held);
+        free_blob(id_map_take(&self->blobs, held->id));
+    }
+}
+
+void blob_watch(blob *watched, blob_changed *function, void *context, uint64_t key) {
+    blob_watcher *added = NEW(blob_watcher);
+    *added = (blob_watcher){function, context, key, watched->id};
+    STAILQ_INSERT_TAIL(&watched->watchers, added, link);
+}
+
+/* A watcher may change other blobs. Theirs are then called from this same loop, so that a chain of
+ * any length takes no stack. */
+void spool_set_state(spool *self, blob *changed, blob_state state) {
+    if (changed->state == state) {
+        return;
+    }
+    changed->owner->spool_bytes -= charge_of(changed);
+    changed->state = state;
+    changed->owner->spool_bytes += charge_of(changed);
+    if (state == BLOB_LOST) {
+        delete_files(self, changed);
+    }
+    STAILQ_CONCAT(&self->due, &changed->watchers);
+    if (self->notifying) {
+        return;
+    }
+    self->notifying = true;
+    for (blob_watcher *next; (next = STAILQ_FIRST(&self->due)) != NULL;) {
+        STAILQ_REMOVE_HEAD(&self->due, link);
+        blob_watcher due = *next;
+        free(next);
+        due.function(due.context, due.key, due.blob);
+    }
+    self->notifying = false;
 }
 
 void spool_release_dropped(spool *self, dropped_blobs *dropped, bool committed) {
@@ -101,20 +170,4 @@ void spool_release_dropped(spool *self, dropped_blobs *dropped, bool committed) 
     }
     free(dropped->ids);
     *dropped = (dropped_blobs){0};
-}
-
-gpud_code spool_check_space(const spool *self, uint64_t bytes, uint64_t spare, gpud_error *error) {
-    struct statvfs disk;
-    if (fstatvfs(self->folder, &disk) != 0) {
-        return fail_errno(error, "cannot measure " BLOB_FILE_NAME);
-    }
-    uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
-    if (disk.f_blocks > 0 && available < bytes + spare) {
-        return fail(error, GPUD_NO_SPACE,
-                    "the daemon's disk is too full: the job needs %s, %s is free, and %s must stay "
-                    "free; make space there, or use 'run', which stores nothing",
-                    format_bytes(bytes).text, format_bytes(available).text,
-                    format_bytes(spare).text);
-    }
-    return GPUD_OK;
 }

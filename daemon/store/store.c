@@ -3,12 +3,14 @@
 #include "daemon/store/store.h"
 
 #include "daemon/memory.h"
+#include "daemon/store/ballast.h"
 #include "daemon/thread.h"
 
 typedef STAILQ_HEAD(task_list, store_task) task_list;
 
 struct store {
     database *db;
+    int folder;
     pthread_t thread;
     uv_async_t doorbell;
     uint64_t unfinished; /* the loop's alone */
@@ -31,7 +33,8 @@ static void hand_back(store *self, task_list *tasks) {
     }
 }
 
-static void commit_together(database *db, task_list *writes) {
+static void commit_together(const store *self, task_list *writes) {
+    database *db = self->db;
     gpud_error error = {0};
     gpud_code code = database_begin(db, &error);
     store_task *task = NULL;
@@ -42,6 +45,9 @@ static void commit_together(database *db, task_list *writes) {
         STAILQ_FOREACH(task, writes, link) {
             task->error = error;
         }
+    }
+    if (error.code == GPUD_NO_SPACE) {
+        ballast_drop(self->folder);
     }
 }
 
@@ -60,7 +66,7 @@ static void *run_thread(void *context) {
         monitor_leave(&self->monitor);
 
         if (!STAILQ_EMPTY(&writes)) {
-            commit_together(self->db, &writes);
+            commit_together(self, &writes);
         }
         hand_back(self, &writes);
         store_task *task = NULL;
@@ -87,8 +93,9 @@ static void report_finished(uv_async_t *doorbell) {
     }
 }
 
-store *store_start(uv_loop_t *loop, database *db) {
+store *store_start(uv_loop_t *loop, database *db, int folder) {
     store *self = NEW(store);
+    self->folder = folder;
     self->db = db;
     STAILQ_INIT(&self->writes);
     STAILQ_INIT(&self->reads);

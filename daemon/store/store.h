@@ -24,8 +24,8 @@ struct store_task {
     STAILQ_ENTRY(store_task) link;
 };
 
-/* Borrows `db`. The loop stays alive while any task is unfinished. */
-store *store_start(uv_loop_t *loop, database *db);
+/* Borrows `db`, and `folder`, the spool's. The loop stays alive while any task is unfinished. */
+store *store_start(uv_loop_t *loop, database *db, int folder);
 /* Only when no task is unfinished. It is freed on the loop's next turn. */
 void store_stop(store *self);
 

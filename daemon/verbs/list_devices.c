@@ -14,7 +14,7 @@ static void describe(device *self, const scheduler_device *ledger, Wire__Device 
         out->reason = self->problem.message;
     }
     out->memory_total = self->memory_total;
-    out->memory_used = ledger->memory_reserved;
+    out->memory_used = ledger->memory_reserved + self->residency.idle_bytes;
     out->streams = ledger->streams;
     out->jobs = ledger->jobs;
     out->worker_pid = self->worker != NULL ? (uint32_t)process_id(self->worker) : 0;

@@ -58,6 +58,7 @@ typedef struct history_page {
     call *call;
     Wire__Job *rows[MAX_JOBS_PER_PAGE];
     size_t count;
+    uint64_t stopped_at;
 } history_page;
 
 static void keep_row(const Wire__Job *row, void *context) {
@@ -70,7 +71,7 @@ static gpud_code read_history(store_task *task, database *db, gpud_error *error)
     history_page *self = CONTAINER_OF(task, history_page, task);
     const Wire__JobQuery *query = self->call->request->list_jobs;
     return job_rows_history(db, query, self->call->user->uid, page_size(query), keep_row, self,
-                            error);
+                            &self->stopped_at, error);
 }
 
 static void send_history(store_task *task) {
@@ -78,6 +79,7 @@ static void send_history(store_task *task) {
     Wire__JobList page = WIRE__JOB_LIST__INIT;
     page.jobs = self->rows;
     page.n_jobs = self->count;
+    page.cursor = self->stopped_at;
     if (self->count == page_size(self->call->request->list_jobs)) {
         page.cursor = self->rows[self->count - 1]->id;
     }

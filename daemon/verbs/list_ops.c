@@ -7,6 +7,7 @@
 typedef struct op_view {
     Wire__Op shown;
     uint32_t dtypes[DTYPE_LAST];
+    Wire__OpOption options[MAX_OP_OPTIONS], *listed[MAX_OP_OPTIONS];
 } op_view;
 
 static Wire__Op *describe(const op *row, op_view *view) {
@@ -19,9 +20,21 @@ static Wire__Op *describe(const op *row, op_view *view) {
     out->n_inputs = op_input_count(row);
     out->dtypes = view->dtypes;
     for (uint32_t dtype = GPUD_BOOL; dtype <= DTYPE_LAST; dtype++) {
-        if (row->dtypes & DTYPE_BIT(dtype)) {
+        if (op_takes(row, (gpud_dtype)dtype)) {
             view->dtypes[out->n_dtypes++] = dtype;
         }
+    }
+    out->named_inputs = row->named_inputs;
+    out->options = view->listed;
+    out->n_options = op_option_count(row);
+    for (size_t i = 0; i < out->n_options; i++) {
+        Wire__OpOption *option = view->listed[i] = &view->options[i];
+        wire__op_option__init(option);
+        option->name = (char *)row->options[i].name;
+        option->value = (char *)row->options[i].value;
+        option->summary = (char *)row->options[i].summary;
+        option->required = row->options[i].required;
+        option->positional = row->options[i].positional;
     }
     return out;
 }

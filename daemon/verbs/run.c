@@ -1,4 +1,5 @@
 /* run: an attached job, which touches no disk on its way. plan: the checks of a job, alone. */
+#include "daemon/arrays/quota.h"
 #include "daemon/jobs/execution.h"
 #include "daemon/jobs/lifecycle.h"
 #include "daemon/server.h"
@@ -30,6 +31,16 @@ static void on_id(void *context, uint64_t id, const gpud_error *error) {
     journal_note_change(self);
 }
 
+static void on_room(void *context, const gpud_error *outcome) {
+    job *self = context;
+    if (outcome->code != GPUD_OK) {
+        on_id(self, 0, outcome);
+        return;
+    }
+    job_create_output(self);
+    ids_take(self->client, on_id, self);
+}
+
 void verb_run(call *from) {
     gpud_error error;
     job *self = NULL;
@@ -40,5 +51,9 @@ void verb_run(call *from) {
         return;
     }
     self->client = from;
-    ids_take(from, on_id, self);
+    if (job_names_result(self->record)) {
+        quota_book(from, blob_charge(self->record->bytes_out), on_room, self);
+    } else {
+        ids_take(from, on_id, self);
+    }
 }

@@ -3,7 +3,11 @@
  *     look for the key -> make room in the quota -> take an id -> create the inputs' files
  *     -> receive the inputs -> sync them -> commit the rows -> reply
  *
+ * A put takes the same steps, but commits only a name for its input, and makes no job.
+ *
  * Until the commit nobody else knows of the job, and a failure at any step undoes it all. */
+#include "daemon/arrays/names.h"
+#include "daemon/arrays/quota.h"
 #include "daemon/connections/pump.h"
 #include "daemon/jobs/lifecycle.h"
 #include "daemon/jobs/view.h"
@@ -13,7 +17,6 @@
 #include "daemon/store/job_rows.h"
 #include "daemon/verbs/verbs.h"
 #include "proto/files.h"
-#include "proto/units.h"
 
 typedef struct submission {
     call *call;
@@ -21,8 +24,10 @@ typedef struct submission {
     const Wire__JobRequest *request;
     job *job;
     uint64_t earlier_id; /* of a job with the same key */
-    uint64_t excess;     /* over the quota */
-    dropped_blobs dropped;
+    bool is_put;
+    /* The inputs that this request brings. */
+    uint32_t indices[MAX_INPUTS];
+    uint64_t blobs[MAX_INPUTS];
     int fds[MAX_INPUTS];
     size_t fd_count;
     store_task task;
@@ -58,14 +63,34 @@ static gpud_code find_key(store_task *task, database *db, gpud_error *error) {
                              error);
 }
 
+static blob *named_blob(const submission *self) {
+    return self->is_put ? self->job->inputs[0] : self->job->output;
+}
+
 static gpud_code commit(store_task *task, database *db, gpud_error *error) {
     const submission *self = CONTAINER_OF(task, submission, task);
     TRY(find_key(task, db, error)); /* a retry may have overtaken its original */
     if (self->earlier_id != 0) {
         return GPUD_OK;
     }
-    TRY(job_rows_save(db, self->job->record, self->request->key, error));
-    return journal_save_blobs(db, self->job->record, false, self->job->inputs, error);
+    const job *made = self->job;
+    const Wire__Job *record = made->record;
+    if (job_names_result(record)) {
+        TRY(names_save(db, record, named_blob(self), error));
+    }
+    if (self->is_put) {
+        return GPUD_OK;
+    }
+    TRY(job_rows_save(db, record, self->request->key, error));
+    for (uint32_t i = 0; i < record->operation->n_inputs; i++) {
+        const blob *input = made->inputs[i];
+        TRY(blob_rows_add(
+            db, &(blob_row){record->id, false, i, input->id, input->owner->uid, input->bytes},
+            error));
+    }
+    return blob_rows_add(
+        db, &(blob_row){record->id, true, 0, made->output->id, record->uid, made->output->bytes},
+        error);
 }
 
 static void after_commit(store_task *task) {
@@ -74,15 +99,27 @@ static void after_commit(store_task *task) {
         is_over(self, &task->error);
         return;
     }
-    job_register(self->job);
-    job_enqueue(self->job);
-    view_reply(self->call, self->job->record, self->job);
+    for (size_t i = 0; i < self->fd_count; i++) {
+        spool_set_state(&self->server->spool, self->job->inputs[self->indices[i]], BLOB_STORED);
+    }
+    if (job_names_result(self->job->record)) {
+        names_bind(self->server, self->job->record, named_blob(self));
+    }
+    if (self->is_put) {
+        job_destroy(self->job, false);
+        call_conclude(self->call, &task->error);
+    } else {
+        job_register(self->job);
+        job_enqueue(self->job);
+        view_reply(self->call, self->job->record, self->job);
+    }
     free(self);
 }
 
 static void sync_files(uv_work_t *work) {
     submission *self = CONTAINER_OF(work, submission, work);
-    blob_files_sync(self->server->spool.folder, self->fds, self->fd_count, &self->error);
+    blob_files_publish(self->server->spool.folder, self->blobs, self->fds, self->fd_count,
+                       &self->error);
     close_files(self);
 }
 
@@ -110,22 +147,41 @@ static const Wire__Payload *inline_input(const submission *self, size_t index) {
 }
 
 static uint64_t bytes_needed(const submission *self) {
-    return self->job->record->bytes_in + self->job->record->bytes_out;
+    uint64_t bytes = self->is_put ? 0 : blob_charge(self->job->record->bytes_out);
+    for (size_t i = 0; i < self->request->operation->n_inputs; i++) {
+        const Wire__Input *input = self->request->operation->inputs[i];
+        bytes += input_is_stored(input) ? 0 : blob_charge(wire_array_bytes(input->type));
+    }
+    return bytes;
 }
 
+/* The result's space is claimed now too, so that an accepted job does not fail for the lack of it.
+ */
 static gpud_code create_each_file(submission *self, gpud_error *error) {
-    const spool *blobs = &self->server->spool;
-    TRY(spool_check_space(blobs, bytes_needed(self), self->server->config->min_free_space, error));
-    for (size_t i = 0; i < self->request->operation->n_inputs; i++) {
+    int folder = self->server->spool.folder;
+    uint64_t spare = self->server->config->min_free_space;
+    TRY(blob_check_space(folder, bytes_needed(self), spare, error));
+    for (uint32_t i = 0; i < self->request->operation->n_inputs; i++) {
         const blob *input = self->job->inputs[i];
         const Wire__Payload *payload = inline_input(self, i);
+        if (input_is_stored(self->request->operation->inputs[i])) {
+            continue;
+        }
+        self->indices[self->fd_count] = i;
+        self->blobs[self->fd_count] = input->id;
         int *fd = &self->fds[self->fd_count++];
-        TRY(blob_file_create(blobs->folder, input->id, input->bytes, fd, error));
+        TRY(blob_file_create(folder, input->id, input->bytes, spare, fd, error));
         if (payload != NULL) {
             TRY(file_write_at(*fd, payload->data.data, input->bytes, 0, BLOB_FILE_NAME, error));
         }
     }
-    return GPUD_OK;
+    const blob *output = self->job->output;
+    int fd = -1;
+    gpud_code code = output != NULL
+                         ? blob_file_create(folder, output->id, output->bytes, spare, &fd, error)
+                         : GPUD_OK;
+    file_close(&fd);
+    return code;
 }
 
 static void create_files(uv_work_t *work) {
@@ -144,10 +200,11 @@ static void after_creating(uv_work_t *work, int status) {
                             .ring = self->job->ring,
                             .on_end = after_receiving,
                             .context = self};
-        for (uint32_t i = 0; i < self->fd_count; i++) {
-            if (inline_input(self, i) == NULL) {
+        for (size_t i = 0; i < self->fd_count; i++) {
+            uint32_t index = self->indices[i];
+            if (inline_input(self, index) == NULL) {
                 order.arrays[order.count++] =
-                    (pump_array){i, self->fds[i], self->job->inputs[i]->bytes};
+                    (pump_array){index, self->fds[i], self->job->inputs[index]->bytes};
             }
         }
         pump_start(&order);
@@ -164,70 +221,56 @@ static void on_id(void *context, uint64_t id, const gpud_error *error) {
     uv_queue_work(self->server->loop, &self->work, create_files, after_creating);
 }
 
-static gpud_code check_quota(submission *self, gpud_error *error) {
-    uint64_t held = self->job->user->spool_bytes;
-    uint64_t quota = self->server->config->spool_per_user;
-    uint64_t needed = bytes_needed(self);
-    if (needed > quota) {
-        return fail(error, GPUD_LIMIT,
-                    "the job's inputs and result take %s, over your quota of %s (the daemon's "
-                    "spool-per-user); use 'run', which stores nothing",
-                    format_bytes(needed).text, format_bytes(quota).text);
-    }
-    if (held + needed > quota) {
-        self->excess = held + needed - quota;
-        return fail(error, GPUD_LIMIT,
-                    "the job needs %s, and your queued jobs and unfetched results hold %s of your "
-                    "%s quota; fetch results, or delete them with 'gpuctl rm job:ID'",
-                    format_bytes(needed).text, format_bytes(held).text, format_bytes(quota).text);
-    }
-    return GPUD_OK;
-}
-
-static gpud_code drop_fetched_results(store_task *task, database *db, gpud_error *error) {
-    submission *self = CONTAINER_OF(task, submission, task);
-    return blob_rows_drop_fetched(db, self->job->record->uid, self->excess, &self->dropped, error);
-}
-
-/* Runs after the key's look-up, and again after each round that made some room. */
-static void book_space(store_task *task) {
-    submission *self = CONTAINER_OF(task, submission, task);
-    bool in_vain = self->excess > 0 && self->dropped.count == 0;
-    self->excess = 0;
-    spool_release_dropped(&self->server->spool, &self->dropped, task->error.code == GPUD_OK);
-    if (is_over(self, &task->error)) {
-        return;
-    }
-    gpud_error error;
-    if (job_check_user_limit(self->job, &error) != GPUD_OK ||
-        check_quota(self, &error) != GPUD_OK) {
-        if (self->excess > 0 && !in_vain) {
-            store_write(self->server->store, task, drop_fetched_results, book_space);
-        } else {
-            is_over(self, &error);
-        }
+static void on_room(void *context, const gpud_error *outcome) {
+    submission *self = context;
+    if (is_over(self, outcome)) {
         return;
     }
     const Wire__Operation *operation = self->request->operation;
     for (size_t i = 0; i < operation->n_inputs; i++) {
-        self->job->inputs[i] = spool_create(&self->server->spool, self->job->user,
-                                            wire_array_bytes(operation->inputs[i]->type));
+        if (self->job->inputs[i] == NULL) {
+            self->job->inputs[i] = spool_create(&self->server->spool, self->job->user,
+                                                wire_array_bytes(operation->inputs[i]->type));
+        }
     }
-    job_create_outputs(self->job);
-    ids_take(self->call, on_id, self);
+    if (self->is_put) {
+        uv_queue_work(self->server->loop, &self->work, create_files, after_creating);
+    } else {
+        job_create_output(self->job);
+        ids_take(self->call, on_id, self);
+    }
+}
+
+static void after_finding_key(store_task *task) {
+    submission *self = CONTAINER_OF(task, submission, task);
+    if (task->error.code == GPUD_OK && self->earlier_id == 0 && !self->is_put) {
+        job_check_user_limit(self->job, &task->error);
+    }
+    if (!is_over(self, &task->error)) {
+        quota_book(self->call, bytes_needed(self), on_room, self);
+    }
 }
 
 void verb_submit(call *from) {
     gpud_error error;
     job *created = NULL;
-    if (job_create(from, from->request->submit, false, &created, &error) != GPUD_OK) {
+    bool is_put = from->request->body_case == WIRE__REQUEST__BODY_PUT;
+    const Wire__JobRequest *request = is_put ? from->request->put : from->request->submit;
+    if (job_create(from, request, false, &created, &error) != GPUD_OK) {
         call_fail(from, &error);
+        return;
+    }
+    if (is_put && (strcmp(created->record->op, "copy") != 0 || !job_names_result(created->record) ||
+                   request->key.len > 0)) {
+        job_destroy(created, false);
+        call_refuse(from, GPUD_INVALID, "a put is a copy, with a name to store it as and no key");
         return;
     }
     submission *self = NEW(submission);
     self->call = from;
     self->server = from->server;
-    self->request = from->request->submit;
+    self->request = request;
     self->job = created;
-    store_read(from->server->store, &self->task, find_key, book_space);
+    self->is_put = is_put;
+    store_read(from->server->store, &self->task, find_key, after_finding_key);
 }

@@ -2,6 +2,7 @@
 #include "daemon/verbs/verbs.h"
 
 #include "daemon/connections/buffer.h"
+#include "daemon/jobs/inputs.h"
 #include "proto/units.h"
 
 /* Requests are held whole until their final reply, inline arrays included. */
@@ -32,6 +33,12 @@ static verb *const handlers[] = {
     [WIRE__REQUEST__BODY_LIST_JOBS] = verb_list_jobs,
     [WIRE__REQUEST__BODY_LIST_DEVICES] = verb_list_devices,
     [WIRE__REQUEST__BODY_LIST_OPS] = verb_list_ops,
+    [WIRE__REQUEST__BODY_PUT] = verb_submit,
+    [WIRE__REQUEST__BODY_DESCRIBE_ARRAY] = verb_describe_array,
+    [WIRE__REQUEST__BODY_GET] = verb_get,
+    [WIRE__REQUEST__BODY_REMOVE_ARRAY] = verb_remove_array,
+    [WIRE__REQUEST__BODY_LIST_ARRAYS] = verb_list_arrays,
+    [WIRE__REQUEST__BODY_MARK_FETCHED] = verb_mark_fetched,
 };
 
 static gpud_code admit(const call *from, gpud_error *error) {
@@ -68,6 +75,6 @@ void verbs_handle(call *from, int *fd) {
         buffer_attach(from->connection, request->attach_buffer->id, fd, &error);
         call_conclude(from, &error);
     } else {
-        handlers[request->body_case](from);
+        inputs_bind(from, handlers[request->body_case]);
     }
 }

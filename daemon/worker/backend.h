@@ -28,8 +28,11 @@ typedef enum stream_mark {
 typedef struct backend {
     /* Lists the devices without taking any of their memory. NULL if there is nothing to find. */
     gpud_code (*probe)(found_device *devices, size_t capacity, size_t *count, gpud_error *error);
-    gpud_code (*open)(uint64_t memory, gpud_error *error);
+    /* Borrows `cache`, a folder for compiled code, or -1. */
+    gpud_code (*open)(uint64_t memory, int cache, gpud_error *error);
     void (*close)(void);
+    /* While no job runs: gives back memory that is kept only for speed. */
+    void (*trim)(void);
     /* After an error: whether only a new process can use the device again. */
     bool (*is_lost)(void);
 
@@ -40,7 +43,10 @@ typedef struct backend {
     gpud_code (*stream_create)(backend_stream **stream, gpud_error *error);
     void (*stream_destroy)(backend_stream *stream);
 
-    /* These take effect in the stream's order. Memory is aligned to CHUNK_ALIGNMENT. */
+    /* Compiles, and whatever else a first launch would have to do. */
+    gpud_code (*rehearse)(backend_stream *stream, const op_plan *plan, gpud_error *error);
+
+    /* These take effect in the stream's order. Memory is aligned to 256 bytes. */
     gpud_code (*allocate)(backend_stream *stream, uint64_t bytes, void **memory, gpud_error *error);
     void (*release)(backend_stream *stream, void *memory, uint64_t bytes);
     gpud_code (*copy)(backend_stream *stream, void *to, const void *from, uint64_t bytes,

@@ -5,6 +5,7 @@
 
 #include "daemon/memory.h"
 #include "daemon/worker/backend.h"
+#include "kernels/formula/tiling.h"
 #include "proto/units.h"
 
 struct backend_stream {
@@ -14,13 +15,21 @@ struct backend_stream {
 static uint64_t memory_limit;
 static _Atomic uint64_t memory_in_use;
 
-static gpud_code open_device(uint64_t memory, gpud_error *error) {
+static gpud_code open_device(uint64_t memory, int cache, gpud_error *error) {
+    (void)cache;
     (void)error;
     memory_limit = memory;
     return GPUD_OK;
 }
 
-static void close_device(void) {
+static void do_nothing(void) {
+}
+
+static gpud_code rehearse(backend_stream *stream, const op_plan *plan, gpud_error *error) {
+    (void)stream;
+    (void)plan;
+    (void)error;
+    return GPUD_OK;
 }
 
 static bool is_lost(void) {
@@ -57,7 +66,7 @@ static void release(backend_stream *stream, void *memory, uint64_t bytes) {
 static gpud_code allocate(backend_stream *stream, uint64_t bytes, void **memory,
                           gpud_error *error) {
     bool fits = (memory_in_use += bytes) <= memory_limit;
-    *memory = fits ? aligned_alloc(CHUNK_ALIGNMENT, round_up(bytes, CHUNK_ALIGNMENT)) : NULL;
+    *memory = fits ? aligned_alloc(ARRAY_ALIGNMENT, round_up(bytes, ARRAY_ALIGNMENT)) : NULL;
     if (*memory == NULL) {
         release(stream, NULL, bytes);
         return fail(error, GPUD_NO_MEMORY, "cannot allocate %s on a device with %s",
@@ -101,7 +110,9 @@ static gpud_code elapsed(backend_stream *stream, stream_mark from, stream_mark t
 
 const backend worker_backend = {
     .open = open_device,
-    .close = close_device,
+    .close = do_nothing,
+    .trim = do_nothing,
+    .rehearse = rehearse,
     .is_lost = is_lost,
     .pin = pin,
     .unpin = unpin,

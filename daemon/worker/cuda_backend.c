@@ -4,11 +4,11 @@
 
 #include "daemon/memory.h"
 #include "daemon/worker/backend.h"
-#include "kernels/cuda/check.h"
+#include "kernels/cuda/modules.h"
 #include "proto/text.h"
 
 struct backend_stream {
-    cudaStream_t stream;
+    cuda_stream stream;
     cudaEvent_t marks[MARK_COUNT];
 };
 
@@ -35,8 +35,9 @@ static gpud_code probe(found_device *devices, size_t capacity, size_t *count, gp
     return GPUD_OK;
 }
 
-static gpud_code open_device(uint64_t memory, gpud_error *error) {
+static gpud_code open_device(uint64_t memory, int cache, gpud_error *error) {
     TRY(cuda_check(cudaSetDevice(0), "open the GPU", error));
+    TRY(modules_open(cache, error));
     cudaMemPool_t pool = NULL;
     TRY(cuda_check(cudaDeviceGetDefaultMemPool(&pool, 0), "find its memory pool", error));
     /* Without a threshold, the pool gives its memory back at every synchronisation. */
@@ -46,6 +47,15 @@ static gpud_code open_device(uint64_t memory, gpud_error *error) {
 
 static void close_device(void) {
     cudaDeviceSynchronize();
+    modules_close();
+}
+
+static void trim(void) {
+    cudaMemPool_t pool = NULL;
+    if (cuda_check(cudaDeviceGetDefaultMemPool(&pool, 0), "find its memory pool", NULL) ==
+        GPUD_OK) {
+        cuda_check(cudaMemPoolTrimTo(pool, 0), "trim its memory pool", NULL);
+    }
 }
 
 static bool is_lost(void) {
@@ -73,15 +83,17 @@ static void stream_destroy(backend_stream *self) {
     for (size_t i = 0; i < MARK_COUNT && self->marks[i] != NULL; i++) {
         cudaEventDestroy(self->marks[i]);
     }
-    if (self->stream != NULL) {
-        cudaStreamDestroy(self->stream);
+    cuda_matmul_forget(&self->stream);
+    cuda_fft_forget(&self->stream);
+    if (self->stream.handle != NULL) {
+        cudaStreamDestroy(self->stream.handle);
     }
     free(self);
 }
 
 static gpud_code stream_create(backend_stream **out, gpud_error *error) {
     backend_stream *self = NEW(backend_stream);
-    cudaError_t status = cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking);
+    cudaError_t status = cudaStreamCreateWithFlags(&self->stream.handle, cudaStreamNonBlocking);
     for (size_t i = 0; i < MARK_COUNT && status == cudaSuccess; i++) {
         status = cudaEventCreate(&self->marks[i]);
     }
@@ -94,32 +106,38 @@ static gpud_code stream_create(backend_stream **out, gpud_error *error) {
 }
 
 static gpud_code allocate(backend_stream *self, uint64_t bytes, void **memory, gpud_error *error) {
-    return cuda_check(cudaMallocAsync(memory, bytes, self->stream), "allocate GPU memory", error);
+    return cuda_check(cudaMallocAsync(memory, bytes, self->stream.handle), "allocate GPU memory",
+                      error);
 }
 
 static void release(backend_stream *self, void *memory, uint64_t bytes) {
     (void)bytes;
-    cuda_check(cudaFreeAsync(memory, self->stream), "free GPU memory", NULL);
+    cuda_check(cudaFreeAsync(memory, self->stream.handle), "free GPU memory", NULL);
 }
 
 static gpud_code copy(backend_stream *self, void *to, const void *from, uint64_t bytes,
                       gpud_error *error) {
-    return cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, self->stream), "copy",
-                      error);
+    return cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, self->stream.handle),
+                      "copy", error);
 }
 
 static gpud_code launch(backend_stream *self, const op_plan *plan, op_chunk *chunk,
                         gpud_error *error) {
-    chunk->stream = self->stream;
+    chunk->stream = &self->stream;
     return cuda_run(plan, chunk, error);
 }
 
+static gpud_code rehearse(backend_stream *self, const op_plan *plan, gpud_error *error) {
+    return launch(self, plan, &(op_chunk){.rehearsal = true}, error);
+}
+
 static gpud_code mark(backend_stream *self, stream_mark which, gpud_error *error) {
-    return cuda_check(cudaEventRecord(self->marks[which], self->stream), "record an event", error);
+    return cuda_check(cudaEventRecord(self->marks[which], self->stream.handle), "record an event",
+                      error);
 }
 
 static gpud_code finish(backend_stream *self, gpud_error *error) {
-    return cuda_check(cudaStreamSynchronize(self->stream), "finish the work", error);
+    return cuda_check(cudaStreamSynchronize(self->stream.handle), "finish the work", error);
 }
 
 static gpud_code elapsed(backend_stream *self, stream_mark from, stream_mark to,
@@ -135,6 +153,8 @@ const backend worker_backend = {
     .probe = probe,
     .open = open_device,
     .close = close_device,
+    .trim = trim,
+    .rehearse = rehearse,
     .is_lost = is_lost,
     .pin = pin,
     .unpin = unpin,

@@ -2,6 +2,7 @@
  * that the scheduler gives to one job at a time. */
 #include "daemon/worker/engine.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -12,6 +13,8 @@
 #include "daemon/worker/runner.h"
 #include "proto/files.h"
 #include "scheduler/scheduler.h"
+
+#define KERNEL_CACHE "../kernels" /* beside the spool */
 
 typedef struct slot {
     pthread_t thread;
@@ -47,9 +50,9 @@ static void *run_slot(void *context) {
         /* The daemon may fill the slot again as soon as it has the report. */
         monitor_enter(&self->monitor);
         self->job = NULL;
-        bool closing = self->closing;
+        bool silent = self->closing && !job->saving;
         monitor_leave(&self->monitor);
-        if (!closing) {
+        if (!silent) {
             runner_report(job, &result);
         }
         task_destroy(job);
@@ -88,6 +91,18 @@ static void send_pong(engine *self) {
     uplink_send(self->context.uplink, &notice);
 }
 
+static void trim_if_idle(engine *self) {
+    bool idle = true;
+    for (uint32_t i = 0; i < self->slot_count; i++) {
+        monitor_enter(&self->slots[i].monitor);
+        idle = idle && self->slots[i].job == NULL;
+        monitor_leave(&self->slots[i].monitor);
+    }
+    if (idle) {
+        self->context.device->trim();
+    }
+}
+
 /* Takes over `order` and `fd`. */
 static void obey(engine *self, Worker__Order *order, int fd) {
     switch (order->body_case) {
@@ -106,8 +121,12 @@ static void obey(engine *self, Worker__Order *order, int fd) {
     case WORKER__ORDER__BODY_DROP_RING:
         rings_drop(self->rings, order->drop_ring->id);
         break;
+    case WORKER__ORDER__BODY_EVICT:
+        residents_evict(self->context.residents, order->evict);
+        break;
     default:
         send_pong(self);
+        trim_if_idle(self);
         break;
     }
     message_free(order);
@@ -118,7 +137,7 @@ static void close_slots(engine *self) {
         slot *each = &self->slots[i];
         monitor_enter(&each->monitor);
         each->closing = true;
-        if (each->job != NULL) {
+        if (each->job != NULL && !each->job->saving) {
             task_stop(each->job, &cancelled);
         }
         monitor_wake_and_leave(&each->monitor);
@@ -133,8 +152,12 @@ static void close_slots(engine *self) {
 
 static gpud_code serve(const backend *device, uplink *link, const Worker__Open *settings, int spool,
                        gpud_error *error) {
-    TRY(device->open(settings->memory, error));
-    engine self = {.context = {device, link, spool, settings->stall_timeout_ms},
+    residents *kept = NULL;
+    mkdirat(spool, KERNEL_CACHE, 0700);
+    int cache = openat(spool, KERNEL_CACHE, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    TRY(device->open(settings->memory, cache, error));
+    TRY(residents_create(device, &kept, error));
+    engine self = {.context = {device, link, spool, settings, kept},
                    .rings = rings_create(device),
                    .slots = NEW_ARRAY(slot, settings->slots),
                    .slot_count = settings->slots};
@@ -156,7 +179,9 @@ static gpud_code serve(const backend *device, uplink *link, const Worker__Open *
     }
     close_slots(&self);
     rings_destroy(self.rings);
+    residents_destroy(kept);
     device->close();
+    file_close(&cache);
     return GPUD_OK;
 }
 

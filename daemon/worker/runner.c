@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "daemon/memory.h"
+#include "daemon/worker/tiled.h"
+#include "daemon/worker/whole.h"
 #include "proto/array.h"
 
 static int compare_u64(const void *left, const void *right) {
@@ -24,21 +26,28 @@ static void summarise(uint64_t *samples, uint32_t count, phase which, run_result
     result->mean[which] = sum / count;
 }
 
-static gpud_code run_pass(task *job, workbench *bench, bool deliver, pass_report *report,
-                          run_result *result) {
-    gpud_code code = pipeline_run(job, bench, deliver, report, &result->error);
+/* `whole` is NULL for a job that runs in tiles. */
+static gpud_code run_pass(task *job, workbench *bench, whole_run *whole, bool deliver,
+                          pass_report *report, run_result *result) {
+    uint64_t began = monotonic_ns();
+    *report = (pass_report){0};
+    TRY(task_settle(job, 0, &result->error));
+    gpud_code code = whole != NULL ? whole_pass(whole, deliver, report, &result->error)
+                                   : tiled_run(job, bench, deliver, report, &result->error);
+    report->nanoseconds[PHASE_TOTAL] = monotonic_ns() - began;
     for (phase each = PHASE_COPY_IN; each <= PHASE_COPY_OUT; each++) {
         result->device_time += report->nanoseconds[each];
     }
     return code;
 }
 
-static gpud_code run_timed_passes(task *job, workbench *bench, uint32_t runs, run_result *result) {
+static gpud_code run_timed_passes(task *job, workbench *bench, whole_run *whole, uint32_t runs,
+                                  run_result *result) {
     uint64_t *samples = NEW_ARRAY(uint64_t, (size_t)runs *PHASE_COUNT);
     gpud_code code = GPUD_OK;
     for (uint32_t i = 0; i < runs && code == GPUD_OK; i++) {
         pass_report report;
-        code = run_pass(job, bench, false, &report, result);
+        code = run_pass(job, bench, whole, false, &report, result);
         for (phase each = 0; each < PHASE_COUNT; each++) {
             samples[((size_t)each * runs) + i] = report.nanoseconds[each];
         }
@@ -53,13 +62,59 @@ static gpud_code run_timed_passes(task *job, workbench *bench, uint32_t runs, ru
     return code;
 }
 
-static gpud_code run_all(task *job, workbench *bench, run_result *result) {
-    TRY(task_open(job, &result->error));
-    TRY(run_pass(job, bench, true, &result->first, result));
-    if (job->start->operation->repeat > 0) {
-        TRY(run_timed_passes(job, bench, job->start->operation->repeat, result));
+static gpud_code rehearse(task *job, workbench *bench, run_result *result) {
+    const backend *device = job->context->device;
+    backend_stream *stream = NULL;
+    TRY(workbench_stream(bench, device, 0, &stream, &result->error));
+    uint64_t began = monotonic_ns();
+    if (job->survey != NULL) {
+        TRY(device->rehearse(stream, job->survey, &result->error));
     }
-    return task_sync(job, &result->error);
+    TRY(device->rehearse(stream, &job->plan, &result->error));
+    result->compile_time = monotonic_ns() - began;
+    return GPUD_OK;
+}
+
+/* An attached job's client need not wait for that: the result can be used where it is. */
+static gpud_code save_resident_result(task *job, whole_run *whole, run_result *result) {
+    if (job->start->report_before_saving) {
+        job->ring = NULL;
+        job->saving = true;
+        runner_report(job, result);
+        job->reported = true;
+    }
+    pass_report saved = {0};
+    gpud_code code = whole_save(whole, &saved, &result->error);
+    result->first.nanoseconds[PHASE_COPY_OUT] += saved.nanoseconds[PHASE_COPY_OUT];
+    result->device_time += saved.nanoseconds[PHASE_COPY_OUT];
+    return code;
+}
+
+static gpud_code run_passes(task *job, workbench *bench, whole_run *whole, run_result *result) {
+    TRY(run_pass(job, bench, whole, true, &result->first, result));
+    if (job->start->operation->repeat > 0) {
+        TRY(run_timed_passes(job, bench, whole, job->start->operation->repeat, result));
+    }
+    if (job->start->resident_output) {
+        TRY(save_resident_result(job, whole, result));
+    }
+    return task_publish(job, &result->error);
+}
+
+static gpud_code run_all(task *job, workbench *bench, run_result *result) {
+    const Worker__Start *start = job->start;
+    TRY(task_open(job, &result->error));
+    TRY(rehearse(job, bench, result));
+    plan_memory needs = plan_measure(&job->plan);
+    if (start->resident_inputs == 0 && !start->resident_output &&
+        (!needs.prefers_whole || start->memory < needs.whole)) {
+        return run_passes(job, bench, NULL, result);
+    }
+    whole_run whole;
+    gpud_code code = whole_open(&whole, job, bench, &result->error);
+    code = code == GPUD_OK ? run_passes(job, bench, &whole, result) : code;
+    whole_close(&whole);
+    return code;
 }
 
 void runner_run(task *job, workbench *bench, run_result *result) {
@@ -102,20 +157,18 @@ void runner_report(const task *job, const run_result *result) {
     Worker__Outcome outcome = WORKER__OUTCOME__INIT;
     outcome.job = job->start->job;
     outcome.error = succeeded ? NULL : &error;
-    outcome.timings = report.runs > 0 ? &median : &first;
+    first = report.runs > 0 ? median : first;
+    outcome.timings = &first;
+    outcome.timings->compile = result->compile_time;
+    outcome.saving = job->saving && !job->reported;
     outcome.device_time = result->device_time;
     outcome.report = &report;
-    Wire__Payload payloads[MAX_OUTPUTS];
-    Wire__Payload *listed[MAX_OUTPUTS];
-    outcome.inline_outputs = listed;
-    for (size_t i = 0; succeeded && i < job->plan.output_count; i++) {
-        if (job->outputs[i].data != NULL) {
-            wire__payload__init(&payloads[i]);
-            payloads[i].index = (uint32_t)i;
-            payloads[i].data.data = job->outputs[i].data;
-            payloads[i].data.len = array_bytes(&job->plan.outputs[i]);
-            listed[outcome.n_inline_outputs++] = &payloads[i];
-        }
+    Wire__Payload payload = WIRE__PAYLOAD__INIT;
+    Wire__Payload *listed = &payload;
+    if (succeeded && job->output.data != NULL) {
+        payload.data = (ProtobufCBinaryData){array_bytes(&job->plan.output), job->output.data};
+        outcome.inline_outputs = &listed;
+        outcome.n_inline_outputs = 1;
     }
     Worker__Notice notice = WORKER__NOTICE__INIT;
     notice.body_case = WORKER__NOTICE__BODY_OUTCOME;

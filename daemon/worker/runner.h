@@ -2,12 +2,12 @@
 #ifndef DAEMON_WORKER_RUNNER_H
 #define DAEMON_WORKER_RUNNER_H
 
-#include "daemon/worker/pipeline.h"
+#include "daemon/worker/lanes.h"
 
 typedef struct run_result {
     gpud_error error;
     pass_report first;
-    uint64_t device_time;
+    uint64_t compile_time, device_time;
     uint32_t timed_runs;
     uint64_t min[PHASE_COUNT], median[PHASE_COUNT], mean[PHASE_COUNT];
 } run_result;

@@ -17,9 +17,7 @@ task *task_create(const worker_context *context, Worker__Order *order, window *r
     for (size_t i = 0; i < MAX_INPUTS; i++) {
         self->inputs[i].fd = -1;
     }
-    for (size_t i = 0; i < MAX_OUTPUTS; i++) {
-        self->outputs[i].fd = -1;
-    }
+    self->output.fd = -1;
     monitor_init(&self->monitor);
     return self;
 }
@@ -28,50 +26,55 @@ void task_destroy(task *self) {
     for (size_t i = 0; i < MAX_INPUTS; i++) {
         file_close(&self->inputs[i].fd);
     }
-    for (size_t i = 0; i < MAX_OUTPUTS; i++) {
-        file_close(&self->outputs[i].fd);
-        free(self->outputs[i].data);
-    }
+    file_close(&self->output.fd);
+    free(self->output.data);
+    free(self->survey);
     monitor_destroy(&self->monitor);
     message_free(self->order);
     free(self);
 }
 
+gpud_code task_open_input(task *self, size_t index, gpud_error *error) {
+    return blob_file_open(self->context->spool, self->start->input_blobs[index],
+                          &self->inputs[index].fd, error);
+}
+
 gpud_code task_open(task *self, gpud_error *error) {
     const Worker__Start *start = self->start;
-    int spool = self->context->spool;
     TRY(op_make_plan(start->operation, &self->plan, error));
+    if (self->plan.needs_range) {
+        self->survey = NEW(op_plan);
+        plan_make_survey(&self->plan, self->survey);
+    } else {
+        TRY(plan_check_bins(&self->plan, error));
+    }
     for (size_t i = 0; i < self->plan.input_count; i++) {
         const Wire__Payload *payload =
             payload_find(start->inline_inputs, start->n_inline_inputs, i);
-        if (i < start->n_input_blobs) {
-            TRY(blob_file_open(spool, start->input_blobs[i], &self->inputs[i].fd, error));
-        } else if (payload != NULL) {
+        if (payload != NULL) {
             self->inputs[i].data = payload->data.data;
+        } else if (start->input_blobs[i] != 0 && !((start->resident_inputs >> i) & 1U)) {
+            TRY(task_open_input(self, i, error));
         }
     }
-    for (size_t i = 0; i < self->plan.output_count; i++) {
-        uint64_t bytes = array_bytes(&self->plan.outputs[i]);
-        if (i < start->n_output_blobs) {
-            TRY(blob_file_create(spool, start->output_blobs[i], bytes, &self->outputs[i].fd,
-                                 error));
-        } else if (bytes <= MAX_INLINE_BYTES) {
-            self->outputs[i].data = NEW_ARRAY(uint8_t, bytes);
-        }
+    uint64_t bytes = array_bytes(&self->plan.output);
+    if (start->output_blob != 0) {
+        return blob_file_create(self->context->spool, start->output_blob, bytes,
+                                self->context->settings->min_free_space, &self->output.fd, error);
+    }
+    if (bytes <= MAX_INLINE_BYTES) {
+        self->output.data = NEW_ARRAY(uint8_t, bytes);
     }
     return GPUD_OK;
 }
 
-gpud_code task_sync(task *self, gpud_error *error) {
-    int fds[MAX_OUTPUTS];
-    size_t count = min_u64(self->start->n_output_blobs, MAX_OUTPUTS);
-    for (size_t i = 0; i < count; i++) {
-        fds[i] = self->outputs[i].fd;
-    }
-    return blob_files_sync(self->context->spool, fds, count, error);
+gpud_code task_publish(task *self, gpud_error *error) {
+    return blob_files_publish(self->context->spool, &self->start->output_blob, &self->output.fd,
+                              self->start->output_blob != 0, error);
 }
 
-static void ask_client(task *self, uint32_t lane, span part, bool is_output) {
+static void ask_client(task *self, uint32_t lane, bool is_output, size_t index, byte_range part,
+                       const char *host) {
     monitor_enter(&self->monitor);
     self->unanswered[lane]++;
     monitor_leave(&self->monitor);
@@ -79,9 +82,9 @@ static void ask_client(task *self, uint32_t lane, span part, bool is_output) {
     Wire__Transfer transfer = WIRE__TRANSFER__INIT;
     transfer.id = lane;
     transfer.is_output = is_output;
-    transfer.index = (uint32_t)part.index;
+    transfer.index = (uint32_t)index;
     transfer.array_offset = part.offset;
-    transfer.ring_offset = (uint64_t)(part.host - self->ring->host);
+    transfer.ring_offset = (uint64_t)(host - self->ring->host);
     transfer.length = part.length;
     Worker__Question question = WORKER__QUESTION__INIT;
     question.job = self->start->job;
@@ -92,36 +95,36 @@ static void ask_client(task *self, uint32_t lane, span part, bool is_output) {
     uplink_send(self->context->uplink, &notice);
 }
 
-gpud_code task_fetch(task *self, uint32_t lane, span input, gpud_error *error) {
-    const port *from = &self->inputs[input.index];
+gpud_code task_fetch(task *self, uint32_t lane, size_t input, byte_range range, char *host,
+                     gpud_error *error) {
+    const port *from = &self->inputs[input];
     if (from->fd >= 0) {
-        return file_read_at(from->fd, input.host, input.length, input.offset, BLOB_FILE_NAME,
-                            error);
+        return file_read_at(from->fd, host, range.length, range.offset, BLOB_FILE_NAME, error);
     }
     if (from->data != NULL) {
-        memcpy(input.host, from->data + input.offset, input.length);
-    } else if (input.length > 0) {
-        ask_client(self, lane, input, false);
+        memcpy(host, from->data + range.offset, range.length);
+    } else if (range.length > 0) {
+        ask_client(self, lane, false, input, range, host);
     }
     return GPUD_OK;
 }
 
-gpud_code task_deliver(task *self, uint32_t lane, span output, gpud_error *error) {
-    const port *to = &self->outputs[output.index];
+gpud_code task_deliver(task *self, uint32_t lane, byte_range range, const char *host,
+                       gpud_error *error) {
+    const port *to = &self->output;
     if (to->fd >= 0) {
-        return file_write_at(to->fd, output.host, output.length, output.offset, BLOB_FILE_NAME,
-                             error);
+        return file_write_at(to->fd, host, range.length, range.offset, BLOB_FILE_NAME, error);
     }
     if (to->data != NULL) {
-        memcpy(to->data + output.offset, output.host, output.length);
-    } else if (output.length > 0) {
-        ask_client(self, lane, output, true);
+        memcpy(to->data + range.offset, host, range.length);
+    } else if (range.length > 0) {
+        ask_client(self, lane, true, 0, range, host);
     }
     return GPUD_OK;
 }
 
 gpud_code task_settle(task *self, uint32_t lane, gpud_error *error) {
-    uint64_t patience = self->context->stall_timeout_ms * NS_PER_MS;
+    uint64_t patience = self->context->settings->stall_timeout_ms * NS_PER_MS;
     uint64_t deadline = monotonic_ns() + patience;
     gpud_code code = GPUD_OK;
     monitor_enter(&self->monitor);

@@ -1,5 +1,6 @@
 /* Finds a plan's CPU implementation. */
 #include "kernels/implementations.h"
+#include "proto/array.h"
 
 gpud_code cpu_run(const op_plan *plan, const op_chunk *chunk, gpud_error *error) {
     static op_function *const functions[] = {
@@ -7,5 +8,8 @@ gpud_code cpu_run(const op_plan *plan, const op_chunk *chunk, gpud_error *error)
 #include "kernels/ops.def"
 #undef OP
     };
-    return functions[plan->op_index](plan, chunk, error);
+    if (array_count(&plan->output) == 0) {
+        return GPUD_OK;
+    }
+    return (plan->is_formula ? cpu_formula : functions[plan->op_index])(plan, chunk, error);
 }

@@ -7,15 +7,21 @@
  *     wrong   gives its first input as the result
  */
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "daemon/worker/engine.h"
+#include "daemon/worker/task.h"
 
 static gpud_code launch(backend_stream *stream, const op_plan *plan, op_chunk *chunk,
                         gpud_error *error) {
-    const char *label = plan->labels[0];
+    char label[MAX_LABEL_BYTES + 1] = "";
+    if (plan->input_count > 0 && !plan->needs_range) { /* a survey's plan is not inside its task */
+        const Wire__Operation *operation = CONTAINER_OF(plan, task, plan)->start->operation;
+        snprintf(label, sizeof label, "%.*s", BYTES_FOR_PRINTF(operation->inputs[0]->label));
+    }
     const char *gate = getenv("GPUD_TEST_GATE");
     while (strstr(label, "gate") != NULL && gate != NULL && access(gate, F_OK) == 0) {
         usleep(1000);
@@ -29,8 +35,10 @@ static gpud_code launch(backend_stream *stream, const op_plan *plan, op_chunk *c
         return worker_backend.launch(stream, plan, &bad, error);
     }
     if (strstr(label, "wrong") != NULL) {
-        return worker_backend.copy(stream, chunk->outputs[0], chunk->inputs[0],
-                                   chunk->count * gpud_dtype_size(plan->outputs[0].dtype), error);
+        return worker_backend.copy(stream, chunk->output, chunk->inputs[0],
+                                   formula_extent(&plan->formula, chunk->box.shape).outer *
+                                       gpud_dtype_size(plan->output.dtype),
+                                   error);
     }
     return worker_backend.launch(stream, plan, chunk, error);
 }

@@ -108,7 +108,7 @@ def test_an_upload_that_breaks_off_leaves_nothing(served, dies):
     wire = Wire(served)
     wire.attach(make_memfd())
     assert wire.ask(submit=vecadd(LARGE, ring=1)).HasField("transfer")
-    assert len(served.spool()) == 2
+    assert len(served.spool()) == 3  # the inputs, and room for the result
     if dies == "daemon":
         served.kill()
         served.start()

@@ -24,12 +24,14 @@ def test_results_expire(site):
 
 
 def test_fetched_results_make_way_and_unfetched_ones_never_do(site):
-    site.start(spool_per_user="20000B")  # a job takes 12,000 bytes, and its result 4,000
+    site.start(spool_per_user="20K")  # a job takes 12 KiB, and its result 4
     expected = site.operands()
     first, second, third = (site.submit("data.bin", "--wait") for _ in range(3))
     site.kill()
     site.start()
-    assert "unfetched results hold 11.7 KiB" in site.refusal("submit", "vecadd", "data.bin")
+    assert "unfetched results hold 12 KiB" in site.refusal("submit", "vecadd", "data.bin")
+    with open("/dev/full", "w") as full:  # a fetch that fails does not count
+        site.gpuctl("result", first, stdout=full, code=2)
     site.result(second)
     site.result(third)
     site.submit("data.bin", "--wait")
@@ -48,7 +50,7 @@ def test_old_history_folds_into_totals(gated):
     site.operands()
     with_result, unfinished = site.submit("data.bin", "--wait"), site.submit("gate.bin")
     ran = [site.json("run", "vecadd", "data.bin")["id"] for _ in range(6)]
-    wait_until(lambda: [job["id"] for job in site.json("history")] == [*ran[:-3:-1], with_result])
+    wait_until(lambda: [job["id"] for job in site.json("history")] == [*ran[:-4:-1], with_result])
     assert site.sql("SELECT jobs, bytes_in FROM user_totals") == [(8, 8 * 8000)]
     assert "there is no job" in site.refusal("status", ran[0])
 
@@ -65,7 +67,8 @@ def test_jobs_per_user(gated):
         assert "already have 2 jobs" in site.refusal(verb, "vecadd", "gate.bin")
     site.gate.unlink()
     site.gpuctl("wait", *jobs)
-    site.submit("gate.bin")
+    for _ in range(5):
+        site.gpuctl("run", "vecadd", "gate.bin")
 
 
 def test_connections_and_shared_memory_per_user(site):

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/half.h"
+
 #define BLOCK_ELEMENTS UINT64_C(16384)
 #define WIDEST_ELEMENT 16
 
@@ -19,7 +21,7 @@ static void store_real(double value, size_t size, void *element) {
     } else if (size == sizeof(float)) {
         memcpy(element, &(float){(float)value}, size);
     } else {
-        memcpy(element, &(uint16_t){element_round_to_half(value)}, size);
+        memcpy(element, &(uint16_t){half_from_double(value)}, size);
     }
 }
 

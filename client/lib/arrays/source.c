@@ -45,11 +45,12 @@ gpud_code source_open(source *self, const char *path, gpud_error *error) {
         return fail_errno(error, "cannot read %s", self->name);
     }
     mode_t mode = self->status.st_mode;
-    if (S_ISREG(mode)) {
+    if (S_ISREG(mode) && self->status.st_size > 0) { /* the files in /proc claim to be empty */
         off_t position = lseek(self->fd, 0, SEEK_CUR);
         self->start =
             position > 0 ? min_u64((uint64_t)position, (uint64_t)self->status.st_size) : 0;
-    } else if (S_ISFIFO(mode) || S_ISSOCK(mode) || (standard && isatty(self->fd))) {
+    } else if (S_ISREG(mode) || S_ISFIFO(mode) || S_ISSOCK(mode) ||
+               (standard && isatty(self->fd))) {
         TRY(replace_with_copy(self, error));
     } else {
         return fail(error, GPUD_INVALID, "%s is a %s; give a file or a pipe", self->name,
