@@ -28,6 +28,11 @@ foreach(backend IN LISTS GPUD_BACKENDS)
 endforeach()
 
 if(GPUD_HAS_CUDA)
+  add_executable(test_kernels unit/test_kernels.c)
+  target_link_libraries(test_kernels PRIVATE PkgConfig::cmocka cuda_kernels)
+  add_test(NAME kernels COMMAND test_kernels)
+  install(TARGETS test_kernels DESTINATION ${folder} ${bundled})
+
   add_executable(one_shot bench/one_shot.cu)
   install(TARGETS one_shot DESTINATION ${folder} ${bundled})
 endif()

@@ -12,7 +12,8 @@
 #define CUBLAS_FUNCTIONS(X)                                                                        \
     X(cublasCreate)                                                                                \
     X(cublasDestroy)                                                                               \
-    X(cublasSetStream) X(cublasSetMathMode) X(cublasGemmEx_64) X(cublasGemmStridedBatchedEx_64)    \
+    X(cublasSetStream)                                                                             \
+    X(cublasSetMathMode) X(cublasGemmEx_64) X(cublasGemmStridedBatchedEx_64)                       \
         X(cublasGetStatusName)
 LAZY_LIBRARY(cublas, LAZY_VERSIONED("libcublas.so", CUBLAS_VER_MAJOR), CUBLAS_FUNCTIONS);
 

@@ -13,8 +13,8 @@
 #define DRIVER_FUNCTIONS(X)                                                                        \
     X(cuModuleLoadData)                                                                            \
     X(cuModuleUnload)                                                                              \
-    X(cuModuleGetFunction) X(cuLaunchKernel) X(cuGetErrorName)                                     \
-        X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+    X(cuModuleGetFunction)                                                                         \
+    X(cuLaunchKernel) X(cuGetErrorName) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 LAZY_LIBRARY(driver, "libcuda.so.1", DRIVER_FUNCTIONS);
 
 struct module {

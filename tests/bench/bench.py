@@ -6,9 +6,10 @@ import tempfile
 from pathlib import Path
 
 import main_job
+import operations
 from rig import Rig
 
-BENCHMARKS = {"main-job": main_job.run}
+BENCHMARKS = {"main-job": main_job.run, "operations": operations.run}
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
  * words in its name:
  *
  *     gate    waits while the file $GPUD_TEST_GATE exists
+ *     unsaved waits likewise, but in the first copy after its kernel
  *     crash   dies, after any gate
  *     fault   hands the device a bad pointer, after any gate
  *     wrong   gives its first input as the result
@@ -15,6 +16,24 @@
 #include "daemon/worker/engine.h"
 #include "daemon/worker/task.h"
 
+static _Thread_local bool hold_next_copy;
+
+static void wait_at_gate(void) {
+    const char *gate = getenv("GPUD_TEST_GATE");
+    while (gate != NULL && access(gate, F_OK) == 0) {
+        usleep(1000);
+    }
+}
+
+static gpud_code copy(backend_stream *stream, void *to, const void *from, uint64_t bytes,
+                      gpud_error *error) {
+    if (hold_next_copy) {
+        hold_next_copy = false;
+        wait_at_gate();
+    }
+    return worker_backend.copy(stream, to, from, bytes, error);
+}
+
 static gpud_code launch(backend_stream *stream, const op_plan *plan, op_chunk *chunk,
                         gpud_error *error) {
     char label[MAX_LABEL_BYTES + 1] = "";
@@ -22,10 +41,10 @@ static gpud_code launch(backend_stream *stream, const op_plan *plan, op_chunk *c
         const Wire__Operation *operation = CONTAINER_OF(plan, task, plan)->start->operation;
         snprintf(label, sizeof label, "%.*s", BYTES_FOR_PRINTF(operation->inputs[0]->label));
     }
-    const char *gate = getenv("GPUD_TEST_GATE");
-    while (strstr(label, "gate") != NULL && gate != NULL && access(gate, F_OK) == 0) {
-        usleep(1000);
+    if (strstr(label, "gate") != NULL) {
+        wait_at_gate();
     }
+    hold_next_copy = strstr(label, "unsaved") != NULL;
     if (strstr(label, "crash") != NULL) {
         raise(SIGUSR1); /* fatal, and neither a sanitizer nor a core file takes note */
     }
@@ -46,5 +65,6 @@ static gpud_code launch(backend_stream *stream, const op_plan *plan, op_chunk *c
 int main(void) {
     backend faulty = worker_backend;
     faulty.launch = launch;
+    faulty.copy = copy;
     return engine_main(&faulty);
 }

@@ -21,6 +21,9 @@ VERBS = [
     "wait",
     "result",
     "cancel",
+    "put",
+    "get",
+    "arrays",
     "rm",
     "devices",
     "ops",
@@ -139,7 +142,7 @@ def test_tables_fit_and_colour_only_a_terminal(served):
     assert "long" * 50 in served.text("history")
     assert "\x1b[32mCOMPLETED" in on_terminal(served, "history")
     for columns in [50, 80]:
-        for verb in ["history", "status", "devices", "ops"]:
+        for verb in ["history", "status", "devices", "ops", "arrays"]:
             shown = on_terminal(served, verb, columns=columns, env={"NO_COLOR": "1"})
             assert "\x1b" not in shown
             assert max(map(len, shown.splitlines())) <= columns, shown

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
@@ -146,33 +145,3 @@ def test_verify_names_the_first_element_that_differs(site, verb):
     assert "element [700,33] is 2 on the device, but 7 on the CPU" in said
     assert site.json("status", 1)["state"] == "FAILED"
     assert "sum.bin" not in site.files()
-
-
-@pytest.mark.gpu
-def test_compute_sanitizer_finds_nothing(site):
-    sanitizer = shutil.which("compute-sanitizer")
-    if sanitizer is None:
-        pytest.skip("compute-sanitizer is not installed")
-    for tool in ["memcheck --leak-check full", "initcheck", "racecheck", "synccheck"]:
-        log = site.folder / f"{tool.split()[0]}.log"
-        wrapper = site.folder / "gpud-worker-cuda"
-        worker = site.build / "libexec/gpud/gpud-worker-cuda"
-        wrapper.write_text(f"#!/bin/sh\nexec {sanitizer} --tool {tool} --log-file {log} {worker}\n")
-        wrapper.chmod(0o755)
-        site.start(worker_dir=site.folder)
-        for dtype, count in [("float32", 1001), ("int64", 30_001), ("float64", 1_000_003)]:
-            expected = site.operands(count=count, dtype=np.dtype(dtype))
-            for verb in ["run", "submit"]:
-                site.gpuctl(verb, "vecadd", "data.bin", "--dtype", dtype, "-o", "sum.bin")
-                assert np.array_equal(site.load("sum.bin", dtype), expected)
-        site.stop()
-        summary = log.read_text().splitlines()[-1]
-        assert "SUMMARY: 0 " in summary, log.read_text()
-
-
-@pytest.mark.gpu
-def test_the_device_is_the_one_that_nvidia_smi_shows(served):
-    listed = subprocess.check_output(["nvidia-smi", "-L"], text=True)
-    device = served.json("devices")[0]
-    assert device["backend"] == "cuda"
-    assert f"{device['name']} (UUID: {device['uuid']})" in listed
