@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs clang-tidy on every C and CUDA file that the build in folder $1 compiles.
+# Runs clang-tidy on every C, C++ and CUDA file that the build in folder $1 compiles.
 set -euo pipefail
 build=$1
 tidy=("${CLANG_TIDY:-clang-tidy}" --quiet)
@@ -11,7 +11,7 @@ compiled() {
 
 without_counts() { grep -vE '^[0-9]+ warnings? generated' || true; }
 
-compiled c | xargs -P "$(nproc)" -n 4 "${tidy[@]}" -p "$build" \
+compiled 'c\(pp\)\?' | xargs -P "$(nproc)" -n 4 "${tidy[@]}" -p "$build" \
     --extra-arg=-Wno-unknown-warning-option 2>&1 | without_counts
 
 nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=\(\/.*\)/\1/p' "$build/CMakeCache.txt")
