@@ -1,4 +1,5 @@
 /* Running sums on the CPU: integers wrap in 64 bits, and all else is carried in doubles. */
+#include "kernels/cpu/running_sum.h"
 #include "kernels/formula/promotion.h"
 #include "kernels/implementations.h"
 
@@ -17,18 +18,18 @@ gpud_code cpu_cumsum(const op_plan *plan, const op_chunk *chunk, gpud_error *err
         return GPUD_OK;
     }
     value_C values[BLOCK];
-    value_C carried = {-0.0, -0.0};
+    running_sum real = {-0.0};
+    running_sum imaginary = {-0.0};
     for (uint64_t first = 0; first < total; first += BLOCK) {
         uint64_t count = min_u64(BLOCK, total - first);
         uint64_t offset = first * gpud_dtype_size(to);
         TRY(cpu_cast(from, (const char *)chunk->inputs[0] + offset, GPUD_COMPLEX128, values, count,
                      error));
-        value_C within = {-0.0, -0.0};
         for (uint64_t i = 0; i < count; i++) {
-            within = add_C(within, values[i], within);
-            values[i] = add_C(carried, within, within);
+            running_sum_add(&real, values[i].re);
+            running_sum_add(&imaginary, values[i].im);
+            values[i] = pair(running_sum_total(real), running_sum_total(imaginary));
         }
-        carried = add_C(carried, within, within);
         TRY(cpu_cast(GPUD_COMPLEX128, values, to, (char *)chunk->output + offset, count, error));
     }
     return GPUD_OK;

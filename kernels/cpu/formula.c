@@ -2,6 +2,7 @@
  * that are still in the cache. */
 #include <stdlib.h>
 
+#include "kernels/cpu/running_sum.h"
 #include "kernels/formula/build.h"
 #include "kernels/implementations.h"
 
@@ -149,44 +150,46 @@ static void store_result(const interpreter *self, uint64_t index, accumulator to
                   (char *)self->chunk->output + (index * gpud_dtype_size(steps->result_dtype)), 1);
 }
 
-/* Reduces `width` neighbouring results of one outer place. Rows are gathered into subtotals first,
- * which keeps a long sum's error small. */
+/* Reduces `width` neighbouring results of one outer place. */
 static void reduce_strip(const interpreter *self, box_extent extent, uint64_t outer,
                          uint64_t column, size_t width) {
     reduction kind = self->formula->program.reduction;
     value_class of = program_class(&self->formula->program);
+    bool sums_reals = (kind == REDUCE_SUM || kind == REDUCE_MEAN) && of >= CLASS_F;
     uint64_t rows_at_once = width == extent.inner ? BLOCK / width : 1;
     accumulator totals[BLOCK];
-    accumulator subtotals[BLOCK];
+    running_sum real[BLOCK];
+    running_sum imaginary[BLOCK];
     for (size_t i = 0; i < width; i++) {
-        totals[i] = subtotals[i] = accumulator_empty(kind, of);
+        totals[i] = accumulator_empty(kind, of);
+        real[i] = imaginary[i] = (running_sum){0};
     }
-    for (uint64_t row = 0, pending = 0; row < extent.reduced;) {
+    for (uint64_t row = 0; row < extent.reduced;) {
         uint64_t rows = min_u64(rows_at_once, extent.reduced - row);
         uint64_t first = (((outer * extent.reduced) + row) * extent.inner) + column;
         const void *values = evaluate(self, first, rows * width);
-        for (size_t at = 0; at < rows * width; row++, pending++) {
-            value_S index = (value_S)(self->chunk->box.first_reduced + row);
+        for (size_t at = 0; at < rows * width; row++) {
+            value_S index = (value_S)self->chunk->box.first_reduced + (value_S)row;
             for (size_t i = 0; i < width; i++, at++) {
-                subtotals[i] =
-                    accumulator_merge(kind, of, subtotals[i],
-                                      accumulator_of(kind, of, value_at(values, of, at), index));
+                accumulator one = accumulator_of(kind, of, value_at(values, of, at), index);
+                if (sums_reals) {
+                    running_sum_add(&real[i], one.re);
+                    running_sum_add(&imaginary[i], one.im);
+                } else {
+                    totals[i] = accumulator_merge(kind, of, totals[i], one);
+                }
             }
         }
-        bool due = pending >= BLOCK || row == extent.reduced;
-        for (size_t i = 0; due && i < width; i++) {
-            totals[i] = accumulator_merge(kind, of, totals[i], subtotals[i]);
-            subtotals[i] = accumulator_empty(kind, of);
-        }
-        pending = due ? 0 : pending;
     }
     for (size_t i = 0; i < width; i++) {
-        store_result(self, (outer * extent.inner) + column + i, totals[i], extent.reduced);
+        accumulator sum = {0, running_sum_total(real[i]), running_sum_total(imaginary[i]), 0};
+        store_result(self, (outer * extent.inner) + column + i, sums_reals ? sum : totals[i],
+                     extent.reduced);
     }
 }
 
 static gpud_code interpret(const formula *source, const op_chunk *chunk, gpud_error *error) {
-    interpreter self = {source, chunk, malloc((source->program.node_count + 1U) * sizeof(block))};
+    interpreter self = {source, chunk, calloc(source->program.node_count + 1U, sizeof(block))};
     if (self.registers == NULL) {
         return fail_no_memory(error);
     }

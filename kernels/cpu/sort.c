@@ -6,7 +6,7 @@
 #include "kernels/layouts.h"
 #include "proto/array.h"
 
-/* The NaN class shares its word with the index, which is below 2^56. */
+/* The NaN class shares its word with the index, which is below 2^62. */
 typedef struct entry {
     uint64_t real, imaginary;
     uint64_t nan_class : 2, index : 62;
