@@ -135,12 +135,14 @@ static gpud_dtype common_type(const term *terms, size_t count, bool inexact) {
     gpud_dtype as_floats = GPUD_BOOL; /* int8 with uint8 is int16, and yet float16 holds both */
     for (const term *each = terms; each < terms + count; each++) {
         if (each->weak) {
-            weak = weak == GPUD_BOOL ? each->dtype : dtype_promote_weak(weak, each->dtype);
+            bool wider = weak == GPUD_BOOL || (weak == GPUD_INT64 && each->dtype == GPUD_UINT64);
+            weak = wider ? each->dtype : dtype_promote_weak(weak, each->dtype);
         } else {
             strong = strong == GPUD_DTYPE_NONE ? each->dtype : dtype_promote(strong, each->dtype);
             as_floats = dtype_promote(as_floats, dtype_as_inexact(each->dtype));
         }
     }
+    strong = strong == GPUD_DTYPE_NONE || dtype_is_whole(strong) ? strong : as_floats;
     gpud_dtype common = strong == GPUD_DTYPE_NONE ? weak : dtype_promote_weak(strong, weak);
     if (!inexact || !dtype_is_whole(common)) {
         return common;
@@ -198,6 +200,9 @@ static gpud_dtype argument_type(builder *self, const function *which, const term
     if (which->typing == TYPING_DIVIDE && dtype_is_whole(common)) {
         return GPUD_FLOAT64;
     }
+    if (which->typing == TYPING_ROUND && common == GPUD_BOOL) {
+        return GPUD_FLOAT16;
+    }
     return which->typing == TYPING_NUMERIC && common == GPUD_BOOL ? GPUD_INT8 : common;
 }
 
@@ -218,6 +223,17 @@ static term raise_to(builder *self, const term *arguments, gpud_dtype dtype) {
     return apply(self, "power", arguments, 2, dtype, dtype);
 }
 
+/* A Python integer beyond all that the type holds is no bound at all. */
+static term clip(builder *self, term value, term low, term high, gpud_dtype dtype) {
+    if (!overflows(self, low, dtype) || !is_negative(low)) {
+        value = apply(self, "maximum", (term[]){value, low}, 2, dtype, dtype);
+    }
+    if (!overflows(self, high, dtype) || is_negative(high)) {
+        value = apply(self, "minimum", (term[]){value, high}, 2, dtype, dtype);
+    }
+    return value;
+}
+
 static term call_on(builder *self, const function *which, const term *arguments, gpud_dtype dtype) {
     const char *name = which->name;
     if (strcmp(name, "power") == 0 || strcmp(name, "square") == 0) {
@@ -225,8 +241,7 @@ static term call_on(builder *self, const function *which, const term *arguments,
             self, (term[]){arguments[0], which->arity > 1 ? arguments[1] : term_whole(2)}, dtype);
     }
     if (strcmp(name, "clip") == 0) {
-        term raised = apply(self, "maximum", arguments, 2, dtype, dtype);
-        return apply(self, "minimum", (term[]){raised, arguments[2]}, 2, dtype, dtype);
+        return clip(self, arguments[0], arguments[1], arguments[2], dtype);
     }
     if (which->typing == TYPING_PART && dtype_kind(dtype) == 'c') {
         return build_cast(self, apply(self, name, arguments, 1, dtype, GPUD_FLOAT64),
@@ -252,22 +267,27 @@ term build_call(builder *self, const function *which, const term *arguments) {
     return call_on(self, which, arguments, argument_type(self, which, arguments));
 }
 
-/* Python's integers do not wrap, so a result that would is an error. */
-static void check_no_wrap(builder *self, const char *name, term a, term b, term result) {
+/* Python's integers do not wrap. The same step on doubles tells whether the result's bits are its
+ * true value as an int64, as a uint64, or neither, which is an error. */
+static term unwrap(builder *self, const char *name, term a, term b, term result) {
     term reals[] = {build_cast(self, a, GPUD_FLOAT64), build_cast(self, b, GPUD_FLOAT64)};
     if (strcmp(name, "left_shift") == 0) {
         name = "multiply";
         reals[1].value.D = exp2(reals[1].value.D);
     }
-    if (dtype_is_whole(result.dtype) && result.dtype != GPUD_BOOL &&
-        scalar_find(name, CLASS_D) >= 0) {
-        double exact = step(self, name, reals, 2, GPUD_FLOAT64).value.D;
-        double got = build_cast(self, result, GPUD_FLOAT64).value.D;
-        if (!(fabs(exact - got) < 0x1p62)) {
-            error_set(first_error(self), GPUD_INVALID,
-                      "this is no 64-bit integer; write the number out, or as a float like 1e20");
-        }
+    if (scalar_find(name, CLASS_D) < 0 || strcmp(name, "remainder") == 0) { /* it cannot wrap */
+        return result.dtype == GPUD_UINT64 ? term_unsigned(result.value.U)
+                                           : term_whole(result.value.S);
     }
+    double estimate = step(self, name, reals, 2, GPUD_FLOAT64).value.D;
+    if (fabs(estimate - (double)result.value.S) < 0x1p62) {
+        return term_whole(result.value.S);
+    }
+    if (!(fabs(estimate - (double)result.value.U) < 0x1p62)) {
+        error_set(first_error(self), GPUD_INVALID,
+                  "this is no 64-bit integer; write the number out, or as a float like 1e20");
+    }
+    return term_unsigned(result.value.U);
 }
 
 term build_operator(builder *self, const char *name, term a, term b) {
@@ -276,16 +296,17 @@ term build_operator(builder *self, const char *name, term a, term b) {
     if (!a.weak || !b.weak) {
         return build_call(self, which, (term[]){a, b});
     }
-    if (strcmp(name, "negative") == 0 && a.dtype == GPUD_UINT64 && a.value.U == SIGN_BIT) {
-        return term_whole(INT64_MIN);
+    bool divides = strstr(name, "divide") != NULL || strcmp(name, "remainder") == 0;
+    if (divides && build_cast(self, b, GPUD_BOOL).value.S == 0) {
+        error_set(first_error(self), GPUD_INVALID,
+                  "this divides a number by zero; write inf or nan if you mean one");
     }
     if (strcmp(name, "power") == 0 && is_negative(b)) {
         b = term_real((double)b.value.S);
     }
     term result = build_call(self, which, (term[]){a, b});
-    check_no_wrap(self, name, a, b, result);
     result.weak = result.dtype != GPUD_BOOL;
-    return result;
+    return result.weak && dtype_is_whole(result.dtype) ? unwrap(self, name, a, b, result) : result;
 }
 
 static bool is_approximate(node step) {

@@ -67,10 +67,16 @@ SHARED value_C complex_expm1(value_C z) {
 }
 
 SHARED value_C complex_log(value_C z, double scale) {
-    return pair(log(hypot(z.re, z.im)) * scale, atan2(z.im, z.re) * scale);
+    double size = hypot(z.re, z.im);
+    bool cancels = size > 0.75 && size < 1.5; /* rounding the size would lose most of its log */
+    double real = cancels ? log1p(((z.re - 1) * (z.re + 1)) + (z.im * z.im)) / 2 : log(size);
+    return pair(real * scale, atan2(z.im, z.re) * scale);
 }
 
 SHARED value_C complex_power(value_C a, value_C b) {
+    if (a.re == 0 && a.im == 0 && (b.re != 0 || b.im != 0)) {
+        return b.re > 0 ? pair(0, 0) : pair(NAN, NAN);
+    }
     if (b.im == 0 && b.re == rint(b.re) && fabs(b.re) < 100) { /* exact for small whole powers */
         value_C result = pair(1, 0);
         for (unsigned left = (unsigned)fabs(b.re); left != 0; left >>= 1) {
@@ -78,9 +84,6 @@ SHARED value_C complex_power(value_C a, value_C b) {
             a = complex_multiply(a, a);
         }
         return b.re < 0 ? complex_divide(pair(1, 0), result) : result;
-    }
-    if (a.re == 0 && a.im == 0) {
-        return b.re > 0 ? pair(0, 0) : pair(NAN, NAN);
     }
     return complex_exp(complex_multiply(b, complex_log(a, 1)));
 }

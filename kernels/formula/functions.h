@@ -8,6 +8,7 @@ typedef enum typing {
     TYPING_COMMON,   /* the arguments' common type */
     TYPING_NUMERIC,  /* the same, with bool as int8 */
     TYPING_NOT_BOOL, /* the same, and bool is refused */
+    TYPING_ROUND,    /* the same, with bool as float16 */
     TYPING_DIVIDE,   /* the same, with integers as float64 */
     TYPING_INEXACT,  /* the smallest float that holds them */
     TYPING_COMPARE,  /* the common type, exact among integers, giving bool */

@@ -206,9 +206,9 @@ static term parse_operand(parser *self) {
     const char *place = self->at;
     if (take(self, '-') || take(self, '~') || take(self, '+')) {
         term value = parse_above(self, UNARY);
-        const char *name = next == '-' ? "negative" : "invert";
-        return next == '+' ? value
-                           : blame(self, place, build_operator(self->steps, name, value, value));
+        const char *sign = next == '-' ? "negative" : "positive";
+        return blame(self, place,
+                     build_operator(self->steps, next == '~' ? "invert" : sign, value, value));
     }
     if (take(self, '(')) {
         term value = parse_above(self, 0);

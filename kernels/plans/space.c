@@ -77,6 +77,9 @@ static gpud_code find_reduced_axes(expression parsed, uint32_t rank, uint32_t *f
                                    gpud_error *error) {
     *from = parsed.reduction == REDUCE_NONE ? rank : 0;
     *to = rank;
+    if (parsed.has_axis && rank == 0 && parsed.reduction == REDUCE_MEAN) { /* NumPy's exception */
+        return fail(error, GPUD_INVALID, "a single number has no axis; leave the axis out");
+    }
     int64_t limit = rank > 0 ? rank : 1;
     if (parsed.has_axis && (parsed.axis < -limit || parsed.axis >= limit)) {
         return fail(error, GPUD_INVALID,
