@@ -223,12 +223,13 @@ static term raise_to(builder *self, const term *arguments, gpud_dtype dtype) {
     return apply(self, "power", arguments, 2, dtype, dtype);
 }
 
-/* A Python integer beyond all that the type holds is no bound at all. */
+/* A Python integer beyond all that the value's own type holds is no bound at all. */
 static term clip(builder *self, term value, term low, term high, gpud_dtype dtype) {
-    if (!overflows(self, low, dtype) || !is_negative(low)) {
+    gpud_dtype own = value.dtype == GPUD_BOOL ? GPUD_INT64 : value.dtype;
+    if (!overflows(self, low, own) || !is_negative(low)) {
         value = apply(self, "maximum", (term[]){value, low}, 2, dtype, dtype);
     }
-    if (!overflows(self, high, dtype) || is_negative(high)) {
+    if (!overflows(self, high, own) || is_negative(high)) {
         value = apply(self, "minimum", (term[]){value, high}, 2, dtype, dtype);
     }
     return value;

@@ -142,6 +142,8 @@ def test_promotion(bench, first):
         "(u < 256) & (u > -1) & (u != 18446744073709551615)",
         "clip(u, -5, 300)",
         "clip(u, 3, 300)",
+        "clip(u, x * 1000, 300)",
+        "clip(u > 9, -1, u)",
         "clip(x, 0, 1)",
         "a ** -1",
         "(a > b) - (a < b)",
