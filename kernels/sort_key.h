@@ -40,11 +40,11 @@ ON_BOTH uint64_t key_load(key_format format, const void *array, uint64_t index) 
 
 /* Every NaN gets the greatest key. Only with `zeros_tie` do 0 and -0 get the same one. */
 ON_BOTH uint64_t key_of(key_format format, uint64_t bits, bool zeros_tie) {
-    uint64_t sign = key_sign(format);
+    const uint64_t sign = key_sign(format);
     if (format.kind != 'f') {
         return format.kind == 'i' ? bits ^ sign : bits;
     }
-    uint64_t wide_infinity = format.bytes == 4 ? 0x7f800000 : 0x7ff0000000000000;
+    const uint64_t wide_infinity = format.bytes == 4 ? 0x7f800000 : 0x7ff0000000000000;
     if ((bits & ~sign) > (format.bytes == 2 ? 0x7c00 : wide_infinity)) {
         return key_mask(format);
     }

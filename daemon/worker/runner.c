@@ -2,6 +2,7 @@
  * and the timed passes that follow drop their outputs. */
 #include "daemon/worker/runner.h"
 
+#include <assert.h>
 #include <unistd.h>
 
 #include "daemon/memory.h"
@@ -16,6 +17,7 @@ static int compare_u64(const void *left, const void *right) {
 }
 
 static void summarise(uint64_t *samples, uint32_t count, phase which, run_result *result) {
+    assert(count > 0);
     qsort(samples, count, sizeof *samples, compare_u64);
     uint64_t sum = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -52,7 +54,7 @@ static gpud_code run_timed_passes(task *job, workbench *bench, whole_run *whole,
             samples[((size_t)each * runs) + i] = report.nanoseconds[each];
         }
     }
-    if (code == GPUD_OK && runs > 0) {
+    if (code == GPUD_OK) {
         result->timed_runs = runs;
         for (phase each = 0; each < PHASE_COUNT; each++) {
             summarise(samples + ((size_t)each * runs), runs, each, result);

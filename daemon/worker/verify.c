@@ -39,18 +39,25 @@ typedef struct comparison {
 } comparison;
 
 static double allowance(const comparison *self) {
+    static const double least_normal[] = {[2] = 0x1p-14, [4] = 0x1p-126, [8] = 0x1p-1022};
     const op_plan *plan = self->plan;
-    double term = plan->terms_are_products ? 1 : 0;
+    double product = 1;
+    double term = 0;
     for (size_t i = 0; plan->terms > 0 && i < plan->input_count; i++) {
         gpud_dtype dtype = plan->inputs[i].dtype;
         double largest =
             largest_finite(dtype, self->inputs[i], self->input_bytes[i] / gpud_dtype_size(dtype));
-        term = plan->terms_are_products ? term * largest : fmax(term, largest);
+        product *= largest;
+        term = plan->terms_are_products ? product : fmax(term, fmax(largest, product));
     }
     bool averages = plan->is_formula && plan->formula.program.reduction == REDUCE_MEAN;
     double from_terms = term * pow((double)plan->terms, averages ? -0.5 : 0.5);
-    return plan->tolerance *
-           fmax(largest_finite(plan->output.dtype, self->expected, self->count), from_terms);
+    double scale =
+        fmax(largest_finite(plan->output.dtype, self->expected, self->count), from_terms);
+    /* Each of a GPU's thousands of threads adds its terms one after another, as doubles. */
+    double drift = (double)plan->terms * 0x1p-12 * 0x1p-53;
+    return (plan->tolerance + drift) *
+           fmax(scale, least_normal[gpud_dtype_size(dtype_as_real(plan->output.dtype))]);
 }
 
 static bool is_near(double a, double b, double allowed) {
@@ -81,7 +88,7 @@ static gpud_code compare(const comparison *self, gpud_error *error) {
     if (memcmp(self->got, self->expected, self->count * size) == 0) {
         return GPUD_OK;
     }
-    double allowed = self->plan->tolerance > 0 ? fmax(allowance(self), 0x1p-1074) : 0;
+    double allowed = self->plan->tolerance > 0 ? allowance(self) : 0;
     for (uint64_t i = 0; i < self->count; i++) {
         const char *got = self->got + (i * size);
         const char *expected = self->expected + (i * size);

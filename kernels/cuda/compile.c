@@ -21,9 +21,9 @@
     X(nvrtcCreateProgram)                                                                          \
     X(nvrtcCompileProgram)                                                                         \
     X(nvrtcDestroyProgram)                                                                         \
-    X(nvrtcGetErrorString) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize)    \
-        X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX) X(nvrtcGetNumSupportedArchs)            \
-            X(nvrtcGetSupportedArchs)
+    X(nvrtcGetErrorString)                                                                         \
+    X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)          \
+        X(nvrtcGetPTXSize) X(nvrtcGetPTX) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)
 LAZY_LIBRARY(nvrtc, LAZY_VERSIONED("libnvrtc.so", CUDA_MAJOR), NVRTC_FUNCTIONS);
 
 typedef struct cache_header {

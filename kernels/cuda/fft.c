@@ -14,8 +14,9 @@
     X(cufftCreate)                                                                                 \
     X(cufftDestroy)                                                                                \
     X(cufftSetAutoAllocation)                                                                      \
-    X(cufftMakePlanMany64) X(cufftSetStream) X(cufftSetWorkArea) X(cufftExecC2C) X(cufftExecZ2Z)   \
-        X(cufftExecR2C) X(cufftExecD2Z)
+    X(cufftMakePlanMany64)                                                                         \
+    X(cufftSetStream) X(cufftSetWorkArea) X(cufftExecC2C) X(cufftExecZ2Z) X(cufftExecR2C)          \
+        X(cufftExecD2Z)
 LAZY_LIBRARY(cufft, LAZY_VERSIONED("libcufft.so", CUFFT_VER_MAJOR), CUFFT_FUNCTIONS);
 
 typedef struct fft_plan {

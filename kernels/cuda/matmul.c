@@ -13,8 +13,7 @@
     X(cublasCreate)                                                                                \
     X(cublasDestroy)                                                                               \
     X(cublasSetStream)                                                                             \
-    X(cublasSetMathMode) X(cublasGemmEx_64) X(cublasGemmStridedBatchedEx_64)                       \
-        X(cublasGetStatusName)
+    X(cublasSetMathMode) X(cublasGemmEx_64) X(cublasGemmStridedBatchedEx_64) X(cublasGetStatusName)
 LAZY_LIBRARY(cublas, LAZY_VERSIONED("libcublas.so", CUBLAS_VER_MAJOR), CUBLAS_FUNCTIONS);
 
 static gpud_code check(cublasStatus_t status, const char *action, gpud_error *error) {

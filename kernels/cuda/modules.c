@@ -132,7 +132,7 @@ gpud_code module_acquire(const program *steps, module **out, gpud_error *error) 
     pthread_mutex_lock(&loaded.lock);
     module *self = find_or_add(steps);
     module *oldest = TAILQ_LAST(&loaded.list, module_list);
-    bool evicting = loaded.count > MOST_MODULES && oldest->users == 0;
+    bool evicting = loaded.count > MOST_MODULES && oldest != self && oldest->users == 0;
     if (evicting) {
         TAILQ_REMOVE(&loaded.list, oldest, link);
         loaded.count--;

@@ -16,7 +16,7 @@ SHAPES = {"a": f"{COUNT}", "b": f"{COUNT}", "m": "8192,8192", "signal": f"{1 << 
 
 
 def time_in_torch(torch: Any, work: Callable[[], Any]) -> float:
-    """Median milliseconds between CUDA events on an idle GPU, after a warm-up, as --repeat has it."""
+    """Median milliseconds between CUDA events on an idle GPU, after a warm-up."""
     times = []
     for _ in range(1 + RUNS):
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))

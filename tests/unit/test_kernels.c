@@ -1,13 +1,16 @@
 /* The generated CUDA kernels compile, for every family and class, and the cache on disk can be
  * trusted. NVRTC needs no GPU, so this runs wherever the toolkit is. */
-#include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "kernels/cuda/compile.h"
 #include "kernels/table.h"
+#include "proto/files.h"
 
 /* Last, because scalars.def has a TEST of its own. */
 #include "tests/unit/unit.h"
@@ -59,40 +62,35 @@ TEST(every_family_compiles_for_every_class) {
     compile(&survey.formula.program, -1);
 }
 
-/* Opens the folder's only file. */
-static int open_entry(int folder) {
-    DIR *listing = fdopendir(openat(folder, ".", O_RDONLY | O_DIRECTORY));
-    int fd = -1;
-    for (const struct dirent *entry; listing != NULL && (entry = readdir(listing)) != NULL;) {
-        if (entry->d_name[0] != '.') {
-            assert_int_equal(fd, -1);
-            fd = openat(folder, entry->d_name, O_RDWR);
-        }
-    }
-    if (listing != NULL) {
-        closedir(listing);
-    }
-    return fd;
+/* A file that is written again is a new one. */
+static struct stat only_entry(char *path) {
+    glob_t found;
+    struct stat status = {0};
+    assert_int_equal(glob("kernel-cache/*", 0, NULL, &found), 0);
+    assert_int_equal(found.gl_pathc, 1);
+    snprintf(path, PATH_MAX, "%s", found.gl_pathv[0]);
+    assert_int_equal(stat(path, &status), 0);
+    globfree(&found);
+    return status;
 }
 
 TEST(the_cache_serves_the_same_content_and_drops_what_is_damaged) {
-    char path[] = "cache-XXXXXX";
-    assert_non_null(mkdtemp(path));
-    int folder = open(path, O_RDONLY | O_DIRECTORY);
+    char path[PATH_MAX];
+    assert_int_equal(mkdir("kernel-cache", 0700), 0);
+    int folder = open("kernel-cache", O_RDONLY | O_DIRECTORY);
     compile(plan_of("eval", "a * 2 + b", GPUD_FLOAT32), folder);
-    int first = open_entry(folder);
-    struct stat status;
+    struct stat first = only_entry(path);
     compile(plan_of("eval", "(a*3.5)+b", GPUD_FLOAT32), folder);
-    assert_int_equal(fstat(first, &status), 0);
-    assert_int_equal(status.st_nlink, 1); /* it was not replaced */
+    assert_int_equal(only_entry(path).st_ino, first.st_ino);
 
-    assert_int_equal(pwrite(first, "damage", 6, status.st_size - 100), 6);
+    int fd = open(path, O_WRONLY);
+    assert_ok(file_write_at(fd, "damage", 6, (uint64_t)first.st_size - 100, path, &error));
     compile(&plan.formula.program, folder);
-    assert_int_equal(fstat(first, &status), 0);
-    assert_int_equal(status.st_nlink, 0);
-    close(open_entry(folder));
-    close(first);
-    close(folder);
+    assert_int_not_equal(only_entry(path).st_ino, first.st_ino);
+    file_close(&fd);
+    file_close(&folder);
+    unlink(path);
+    rmdir("kernel-cache");
 }
 
 int main(void) {
