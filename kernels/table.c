@@ -183,6 +183,10 @@ plan_memory plan_measure(const op_plan *plan) {
     const program *steps = &plan->formula.program;
     bool prefers_whole = steps->rank > 1 || steps->reduction == REDUCE_HISTOGRAM;
     uint64_t least = tiling_make(&plan->formula, 0).bytes;
+    /* One launch may do work in proportion to its memory, which bounds its time, but no more. */
+    if (formula_count(&plan->formula) > max_u64(MOST_TILE_ELEMENTS, 4 * whole)) {
+        return (plan_memory){UINT64_MAX, least, max_u64(least, PIPELINE_BYTES), false};
+    }
     uint64_t wanted = prefers_whole
                           ? whole
                           : min_u64(tiling_make(&plan->formula, UINT64_MAX).bytes, PIPELINE_BYTES);

@@ -19,7 +19,7 @@ gpud_code op_make_plan(const Wire__Operation *request, op_plan *plan, gpud_error
 #define PIPELINE_BYTES (16 * MIB)
 
 typedef struct plan_memory {
-    uint64_t whole;  /* with all its arrays on the device at once */
+    uint64_t whole;  /* with all its arrays on the device at once; UINT64_MAX if it may not */
     uint64_t least;  /* it cannot run in less */
     uint64_t wanted; /* it runs no faster in more */
     bool prefers_whole;

@@ -16,11 +16,6 @@ typedef struct interpreter {
     block *registers; /* one for each node, and a spare */
 } interpreter;
 
-static size_t class_size(value_class of) {
-    static const size_t sizes[] = {8, 8, sizeof(float), sizeof(double), sizeof(value_C)};
-    return sizes[of];
-}
-
 /* Copies a broadcast input's elements, walking the box like an odometer. */
 static void gather(const interpreter *self, size_t input, uint64_t first, size_t count, char *out) {
     const program *steps = &self->formula->program;

@@ -22,8 +22,9 @@
     X(nvrtcCompileProgram)                                                                         \
     X(nvrtcDestroyProgram)                                                                         \
     X(nvrtcGetErrorString)                                                                         \
-    X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)          \
-        X(nvrtcGetPTXSize) X(nvrtcGetPTX) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)
+    X(nvrtcGetProgramLogSize)                                                                      \
+    X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)  \
+        X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)
 LAZY_LIBRARY(nvrtc, LAZY_VERSIONED("libnvrtc.so", CUDA_MAJOR), NVRTC_FUNCTIONS);
 
 typedef struct cache_header {

@@ -15,9 +15,11 @@
     X(cufftDestroy)                                                                                \
     X(cufftSetAutoAllocation)                                                                      \
     X(cufftMakePlanMany64)                                                                         \
-    X(cufftSetStream) X(cufftSetWorkArea) X(cufftExecC2C) X(cufftExecZ2Z) X(cufftExecR2C)          \
-        X(cufftExecD2Z)
+    X(cufftSetStream)                                                                              \
+    X(cufftSetWorkArea) X(cufftExecC2C) X(cufftExecZ2Z) X(cufftExecR2C) X(cufftExecD2Z)
 LAZY_LIBRARY(cufft, LAZY_VERSIONED("libcufft.so", CUFFT_VER_MAJOR), CUFFT_FUNCTIONS);
+
+#define LONGEST_KEPT_PLAN (1 << 18)
 
 typedef struct fft_plan {
     cufftType type;
@@ -39,6 +41,12 @@ void cuda_fft_forget(cuda_stream *stream) {
         cufft.cufftDestroy(stream->fft->handle);
         free(stream->fft);
         stream->fft = NULL;
+    }
+}
+
+void cuda_fft_rest(cuda_stream *stream) {
+    if (stream->fft != NULL && stream->fft->length > LONGEST_KEPT_PLAN) {
+        cuda_fft_forget(stream);
     }
 }
 

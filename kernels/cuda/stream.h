@@ -12,5 +12,7 @@ typedef struct cuda_stream {
 
 void cuda_matmul_forget(cuda_stream *stream);
 void cuda_fft_forget(cuda_stream *stream);
+/* Forgets the plan of a long transform, whose tables the ledger does not count. */
+void cuda_fft_rest(cuda_stream *stream);
 
 #endif

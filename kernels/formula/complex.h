@@ -42,7 +42,7 @@ SHARED value_C complex_divide(value_C a, value_C b) {
 }
 
 SHARED value_C complex_sign(value_C z) {
-    double size = hypot(z.re, z.im);
+    double size = real_hypot(z.re, z.im);
     return size == 0 ? pair(0, 0) : pair(z.re / size, z.im / size);
 }
 
@@ -67,7 +67,7 @@ SHARED value_C complex_expm1(value_C z) {
 }
 
 SHARED value_C complex_log(value_C z, double scale) {
-    double size = hypot(z.re, z.im);
+    double size = real_hypot(z.re, z.im);
     bool cancels = size > 0.75 && size < 1.5; /* rounding the size would lose most of its log */
     double real = cancels ? log1p(((z.re - 1) * (z.re + 1)) + (z.im * z.im)) / 2 : log(size);
     return pair(real * scale, atan2(z.im, z.re) * scale);

@@ -10,6 +10,11 @@ box_extent formula_extent(const formula *self, const uint64_t *shape) {
     return extent;
 }
 
+uint64_t formula_count(const formula *self) {
+    box_extent extent = formula_extent(self, self->shape);
+    return extent.outer * extent.reduced * extent.inner;
+}
+
 box formula_whole_box(const formula *self) {
     box whole = {0};
     memcpy(whole.shape, self->shape, sizeof whole.shape);
@@ -28,4 +33,9 @@ value_class dtype_class(gpud_dtype dtype) {
 #define CLASS_OF(name, suffix, stored, class, ...) [GPUD_##suffix] = CLASS_##class,
     static const value_class classes[] = {EACH_DTYPE(CLASS_OF)};
     return classes[dtype];
+}
+
+size_t class_size(value_class of) {
+    static const size_t sizes[] = {8, 8, sizeof(float), sizeof(double), sizeof(value_C)};
+    return sizes[of];
 }

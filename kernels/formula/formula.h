@@ -59,10 +59,13 @@ typedef struct box_extent {
 } box_extent;
 
 box_extent formula_extent(const formula *self, const uint64_t *shape);
+/* The elements in its whole space. */
+uint64_t formula_count(const formula *self);
 box formula_whole_box(const formula *self);
 size_t program_bytes(const program *self);
 value_class program_class(const program *self);
 value_class dtype_class(gpud_dtype dtype);
+size_t class_size(value_class of);
 
 /* Applies one row of scalars.def to `count` values of each of three arrays. */
 typedef void scalar_loop(const void *a, const void *b, const void *c, void *results, size_t count);

@@ -39,22 +39,14 @@ int scalar_find(const char *name, value_class takes) {
         for (size_t i = 0; i < count; i++) {                                                       \
             ((stored_##name *)to)[i] = narrow_##name(((const value_##class *)from)[i]);            \
         }                                                                                          \
-    }                                                                                              \
-    static void round_all_##name(void *values, size_t count) {                                     \
-        value_##class *each = values;                                                              \
-        for (size_t i = 0; i < count; i++) {                                                       \
-            each[i] = widen_##name(narrow_##name(each[i]));                                        \
-        }                                                                                          \
     }
 EACH_DTYPE(DEFINE_LOOPS)
 
 static const struct {
     void (*widen)(const void *from, void *to, size_t count);
     void (*narrow)(const void *from, void *to, size_t count);
-    void (*round)(void *values, size_t count);
 } conversions[] = {
-#define LIST_LOOPS(name, suffix, ...)                                                              \
-    [GPUD_##suffix] = {widen_all_##name, narrow_all_##name, round_all_##name},
+#define LIST_LOOPS(name, suffix, ...) [GPUD_##suffix] = {widen_all_##name, narrow_all_##name},
     EACH_DTYPE(LIST_LOOPS)};
 
 void values_widen(gpud_dtype dtype, const void *stored, void *values, size_t count) {
@@ -65,6 +57,14 @@ void values_narrow(gpud_dtype dtype, const void *values, void *stored, size_t co
     conversions[dtype].narrow(values, stored, count);
 }
 
+/* By way of memory, in two calls: GCC 12 drops the rounding from a vectorised (double)(float)x. */
 void values_round(gpud_dtype dtype, void *values, size_t count) {
-    conversions[dtype].round(values, count);
+    size_t size = class_size(dtype_class(dtype));
+    value_U stored[128];
+    for (size_t first = 0; gpud_dtype_size(dtype) < size && first < count;
+         first += COUNT_OF(stored)) {
+        char *block = (char *)values + (first * size);
+        values_narrow(dtype, block, stored, min_u64(COUNT_OF(stored), count - first));
+        values_widen(dtype, stored, block, min_u64(COUNT_OF(stored), count - first));
+    }
 }

@@ -188,6 +188,13 @@ SHARED value_U philox_word(value_U index, value_U key) {
 DEFINE_DIVISION(F)
 DEFINE_DIVISION(D)
 
+/* CUDA's own can round past the largest double. */
+SHARED double real_hypot(double a, double b) {
+    double larger = fabs(a) > fabs(b) ? fabs(a) : fabs(b);
+    double smaller = fabs(a) > fabs(b) ? fabs(b) : fabs(a);
+    return smaller <= larger * 7.450580596923828e-9 /* 2^-27 */ ? larger : hypot(a, b);
+}
+
 #include "kernels/formula/complex.h"
 
 #define SCALAR(name, takes, gives, body)                                                           \

@@ -113,7 +113,7 @@ static tiling cut(const formula *source, uint32_t axis, uint64_t step) {
 tiling tiling_make(const formula *source, uint64_t room) {
     uint32_t axis = source->program.rank - 1U;
     tiling whole = cut(source, 0, max_u64(source->shape[0], 1));
-    if (whole.bytes <= room || whole.tiles == 0) {
+    if ((whole.bytes <= room && formula_count(source) <= MOST_TILE_ELEMENTS) || whole.tiles == 0) {
         return whole;
     }
     tiling best = cut(source, axis, 1);
@@ -123,7 +123,7 @@ tiling tiling_make(const formula *source, uint64_t room) {
             step = 1;
         }
         tiling larger = cut(source, axis, step);
-        if (larger.bytes > room && inner * step > LEAST_TILE_ELEMENTS) {
+        if (inner * step > (larger.bytes > room ? LEAST_TILE_ELEMENTS : MOST_TILE_ELEMENTS)) {
             return best;
         }
         best = larger;

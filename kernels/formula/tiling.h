@@ -8,6 +8,9 @@
 /* Every array in a tile's memory starts at a multiple of this. */
 #define ARRAY_ALIGNMENT 256
 
+/* Broadcasting can make hours of work from a few kilobytes, and a launch cannot be cancelled. */
+#define MOST_TILE_ELEMENTS (UINT64_C(1) << 26)
+
 typedef struct tiling {
     const formula *formula;
     uint32_t axis; /* boxes are 1 long before this axis, `step` long on it, and whole after it */

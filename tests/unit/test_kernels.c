@@ -1,5 +1,7 @@
 /* The generated CUDA kernels compile, for every family and class, and the cache on disk can be
  * trusted. NVRTC needs no GPU, so this runs wherever the toolkit is. */
+#include "tests/unit/unit.h"
+
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
@@ -11,9 +13,6 @@
 #include "kernels/cuda/compile.h"
 #include "kernels/table.h"
 #include "proto/files.h"
-
-/* Last, because scalars.def has a TEST of its own. */
-#include "tests/unit/unit.h"
 
 static gpud_error error;
 static op_plan plan;

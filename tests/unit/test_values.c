@@ -1,6 +1,7 @@
 /* Units, shapes, numbers and escaping. */
 #include "tests/unit/unit.h"
 
+#include "kernels/formula/formula.h"
 #include "proto/array.h"
 #include "proto/bounds.h"
 #include "proto/element.h"
@@ -63,6 +64,12 @@ TEST(numbers_take_their_shortest_form) {
                         "-9223372036854775808");
 }
 
+TEST(every_complex64_step_is_rounded_even_the_last_of_an_odd_count) {
+    value_C values[] = {{0.1, 0.1}, {0.1, 0.1}, {0.1, 0.1}};
+    values_round(GPUD_COMPLEX64, values, COUNT_OF(values));
+    assert_true(values[2].re == 0.1F && values[2].im == 0.1F);
+}
+
 TEST(escaping_keeps_text_and_defuses_the_rest) {
     const char *cases[][2] = {
         {"caf\xc3\xa9", "caf\xc3\xa9"},      {"a\tb\x7f", "a\\tb\\x7f"},
@@ -84,6 +91,7 @@ int main(void) {
         cmocka_unit_test(shapes_are_read_as_people_write_them),
         cmocka_unit_test(a_zero_does_not_hide_an_overflow),
         cmocka_unit_test(numbers_take_their_shortest_form),
+        cmocka_unit_test(every_complex64_step_is_rounded_even_the_last_of_an_odd_count),
         cmocka_unit_test(escaping_keeps_text_and_defuses_the_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,7 +8,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#undef fail
 #include <cmocka.h>
 
 #undef fail /* the project has its own */
