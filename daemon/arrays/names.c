@@ -110,12 +110,20 @@ gpud_code names_save(database *db, const Wire__Job *record, const blob *value, g
     return array_rows_save(db, &row, error);
 }
 
+/* Whoever is waiting to get it by its old name must look again. */
+static void let_go(server *daemon, blob *old) {
+    if (old != NULL) {
+        spool_wake_watchers(&daemon->spool, old);
+        spool_release(&daemon->spool, old);
+    }
+}
+
 void names_bind(server *daemon, const Wire__Job *record, blob *value) {
     user *owner = users_get(&daemon->users, record->uid);
     array_row row = row_of(record, value);
     blob *old = unlist(owner, find(owner, row.name));
     add(owner, &row, spool_hold(&daemon->spool, value->id));
-    spool_release(&daemon->spool, old);
+    let_go(daemon, old);
 }
 
 typedef struct change {
@@ -168,7 +176,7 @@ static void after_dropping(store_task *task) {
     change *self = CONTAINER_OF(task, change, task);
     user *owner = self->call->user;
     if (task->error.code == GPUD_OK) {
-        spool_release(&self->call->server->spool, unlist(owner, find(owner, self->name)));
+        let_go(self->call->server, unlist(owner, find(owner, self->name)));
     }
     call_conclude(self->call, &task->error);
     free(self);

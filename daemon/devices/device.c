@@ -124,6 +124,8 @@ static void start_worker(device *self) {
     settings.memory = daemon->scheduler.devices[self->index].memory;
     settings.slots = daemon->scheduler.devices[self->index].streams;
     settings.stall_timeout_ms = daemon->config->stall_timeout_ms;
+    /* The kernel would end a whole worker, and not just one job, for taking too much. */
+    settings.verify_memory = uv_get_total_memory() / 4 / daemon->scheduler.device_count;
     settings.min_free_space = daemon->config->min_free_space;
     process_send(self->worker, ORDER_WITH(OPEN, open, &settings), daemon->spool.folder);
 }

@@ -2,9 +2,12 @@
  * on a device, and only one that brings its worker down while alone is blamed. */
 #include "daemon/jobs/execution.h"
 
+#include <inttypes.h>
+
 #include "daemon/arrays/names.h"
 #include "daemon/jobs/lifecycle.h"
 #include "daemon/jobs/view.h"
+#include "daemon/log.h"
 #include "daemon/memory.h"
 #include "daemon/server.h"
 
@@ -151,6 +154,10 @@ static void wind_up(job *self, const Worker__Outcome *outcome) {
     job_release_claim(self);
     if (self->output != NULL) {
         bool whole = job_state(self) == GPUD_COMPLETED && outcome != NULL && outcome->error == NULL;
+        if (!whole && self->output->state == BLOB_SAVING && self->output->references > 1) {
+            log_line("the result of job %" PRIu64 " was lost before it reached the disk",
+                     self->record->id);
+        }
         spool_set_state(&self->server->spool, self->output, whole ? BLOB_STORED : BLOB_LOST);
     }
     answer_client(self, outcome);

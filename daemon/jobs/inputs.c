@@ -55,10 +55,27 @@ static void on_job(call *from, const Wire__Job *row, job *live) {
     }
 }
 
-static void on_saved(void *context, uint64_t key, uint64_t id) {
+static void on_awaited_change(void *context, uint64_t key, uint64_t id) {
     (void)key;
     (void)id;
-    bind_rest(context);
+    call *from = context;
+    from->on_abandon = NULL;
+    bind_rest(from);
+}
+
+static void on_waiter_gone(call *from) {
+    blob_unwatch(&from->server->spool, from->context, from);
+    call_conclude(from, &(gpud_error){0});
+}
+
+void inputs_await(call *from, blob *awaited) {
+    from->context = awaited;
+    from->on_abandon = on_waiter_gone;
+    if (from->connection != NULL) {
+        blob_watch(awaited, on_awaited_change, from, 0);
+    } else {
+        on_waiter_gone(from);
+    }
 }
 
 /* Returns whether the input is bound. If not, the call has ended, or will come back to bind_rest.
@@ -80,9 +97,15 @@ static bool bind_one(call *from, const Wire__Input *input) {
         *held = spool_hold(&from->server->spool, array->blob->id);
     }
     Wire__Request__BodyCase kind = from->request->body_case;
-    if ((*held)->state == BLOB_SAVING &&
-        (kind == WIRE__REQUEST__BODY_SUBMIT || kind == WIRE__REQUEST__BODY_PUT)) {
-        blob_watch(*held, on_saved, from, 0);
+    blob_state state = (*held)->state;
+    if (state == BLOB_LOST) {
+        call_refuse(from, GPUD_NOT_FOUND, "%.*s is lost: job %" PRIu64 " left no result",
+                    BYTES_FOR_PRINTF(input->label), (*held)->maker);
+        return false;
+    }
+    if ((kind == WIRE__REQUEST__BODY_SUBMIT && state == BLOB_SAVING) ||
+        (kind == WIRE__REQUEST__BODY_PUT && state != BLOB_STORED)) {
+        inputs_await(from, *held);
         return false;
     }
     return true;

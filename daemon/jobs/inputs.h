@@ -9,6 +9,10 @@
  * call. Then calls `then`, now or later, with the client still there; or else ends the call. */
 void inputs_bind(call *from, void (*then)(call *from));
 
+/* For a call that holds a blob: carries on with it, as after inputs_bind, when that blob changes.
+ */
+void inputs_await(call *from, blob *awaited);
+
 /* Whether a pending job can be given to the scheduler now, with its claim pointed at its inputs. If
  * not, it has been ended, or will be enqueued again when an input changes. */
 bool inputs_review(job *self);

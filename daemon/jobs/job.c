@@ -155,7 +155,7 @@ void job_destroy(job *self, bool keep_blobs) {
     for (size_t i = 0; !keep_blobs && i < MAX_INPUTS; i++) {
         spool_release(blobs, self->inputs[i]);
     }
-    if (!keep_blobs && !self->record->has_result) {
+    if (!keep_blobs) {
         spool_release(blobs, self->output);
     }
     buffer_give_back(&self->ring);

@@ -17,8 +17,8 @@ typedef struct job {
     uint64_t submitted_ns; /* on the monotonic clock */
     TAILQ_ENTRY(job) link;
 
-    /* Its stored arrays, or NULL. A submitted job's references are those of its rows; if it keeps
-     * its result, that one passes to the row for good. */
+    /* Its stored arrays, or NULL. A submitted job's references are those of its rows too,
+     * until it ends. */
     blob *inputs[MAX_INPUTS];
     blob *output;
     uint32_t watched; /* a bit for each input whose next change it will hear of */

@@ -71,6 +71,9 @@ void job_apply(job *self, job_event event, const char *reason, const char *error
         record->timings->total = age;
         record->has_result =
             next == GPUD_COMPLETED && !record->attached && !job_names_result(record);
+        if (record->has_result) { /* this one is its row's, and outlives it */
+            spool_hold(&self->server->spool, self->output->id);
+        }
         self->user->jobs--;
         execution_stop(self);
     }

@@ -138,18 +138,24 @@ void blob_watch(blob *watched, blob_changed *function, void *context, uint64_t k
     STAILQ_INSERT_TAIL(&watched->watchers, added, link);
 }
 
+static void remove_watcher(watcher_list *list, const void *context) {
+    for (blob_watcher *each = STAILQ_FIRST(list); each != NULL; each = STAILQ_NEXT(each, link)) {
+        if (each->context == context) {
+            STAILQ_REMOVE(list, each, blob_watcher, link);
+            free(each);
+            return;
+        }
+    }
+}
+
+void blob_unwatch(spool *self, blob *watched, const void *context) {
+    remove_watcher(&watched->watchers, context);
+    remove_watcher(&self->due, context);
+}
+
 /* A watcher may change other blobs. Theirs are then called from this same loop, so that a chain of
  * any length takes no stack. */
-void spool_set_state(spool *self, blob *changed, blob_state state) {
-    if (changed->state == state) {
-        return;
-    }
-    changed->owner->spool_bytes -= charge_of(changed);
-    changed->state = state;
-    changed->owner->spool_bytes += charge_of(changed);
-    if (state == BLOB_LOST) {
-        delete_files(self, changed);
-    }
+void spool_wake_watchers(spool *self, blob *changed) {
     STAILQ_CONCAT(&self->due, &changed->watchers);
     if (self->notifying) {
         return;
@@ -162,6 +168,19 @@ void spool_set_state(spool *self, blob *changed, blob_state state) {
         due.function(due.context, due.key, due.blob);
     }
     self->notifying = false;
+}
+
+void spool_set_state(spool *self, blob *changed, blob_state state) {
+    if (changed->state == state) {
+        return;
+    }
+    changed->owner->spool_bytes -= charge_of(changed);
+    changed->state = state;
+    changed->owner->spool_bytes += charge_of(changed);
+    if (state == BLOB_LOST) {
+        delete_files(self, changed);
+    }
+    spool_wake_watchers(self, changed);
 }
 
 void spool_release_dropped(spool *self, dropped_blobs *dropped, bool committed) {

@@ -79,7 +79,10 @@ void spool_release(spool *self, blob *held);
 void spool_release_dropped(spool *self, dropped_blobs *dropped, bool committed);
 
 void spool_set_state(spool *self, blob *changed, blob_state state);
-/* Has `function` called once, at the blob's next change of state, if that comes. */
+/* Has `function` called once, at the blob's next change of state, if that comes, or sooner. */
 void blob_watch(blob *watched, blob_changed *function, void *context, uint64_t key);
+/* For a context that watches only that blob, and only once. */
+void blob_unwatch(spool *self, blob *watched, const void *context);
+void spool_wake_watchers(spool *self, blob *changed);
 
 #endif

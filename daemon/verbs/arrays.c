@@ -1,6 +1,7 @@
 /* describe_array, get, remove_array and list_arrays. Each sees only the caller's own arrays. */
 #include "daemon/arrays/names.h"
 #include "daemon/connections/download.h"
+#include "daemon/jobs/inputs.h"
 #include "daemon/memory.h"
 #include "daemon/server.h"
 #include "daemon/verbs/verbs.h"
@@ -52,13 +53,6 @@ void verb_list_arrays(call *from) {
     reply_with_arrays(from, LIST_FIRST(&from->user->arrays), from->user->array_count);
 }
 
-static void on_changed(void *context, uint64_t key, uint64_t id) {
-    (void)key;
-    (void)id;
-    call *from = context;
-    from->when_bound(from);
-}
-
 /* The array, once it is on disk. NULL if the call has ended, or will be handled again. The call
  * holds the blob while it waits, so that the blob is sure to change. */
 static named_array *find_stored(call *from, ProtobufCBinaryData name) {
@@ -73,7 +67,7 @@ static named_array *find_stored(call *from, ProtobufCBinaryData name) {
     }
     if (array->blob->state != BLOB_STORED) {
         from->stored[0] = spool_hold(&from->server->spool, array->blob->id);
-        blob_watch(array->blob, on_changed, from, 0);
+        inputs_await(from, array->blob);
         return NULL;
     }
     return array;

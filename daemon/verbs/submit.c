@@ -9,6 +9,7 @@
 #include "daemon/arrays/names.h"
 #include "daemon/arrays/quota.h"
 #include "daemon/connections/pump.h"
+#include "daemon/jobs/inputs.h"
 #include "daemon/jobs/lifecycle.h"
 #include "daemon/jobs/view.h"
 #include "daemon/memory.h"
@@ -57,19 +58,15 @@ static bool is_over(submission *self, const gpud_error *outcome) {
     return true;
 }
 
-static gpud_code find_key(store_task *task, database *db, gpud_error *error) {
-    submission *self = CONTAINER_OF(task, submission, task);
-    return job_rows_find_key(db, self->job->record->uid, self->request->key, &self->earlier_id,
-                             error);
-}
-
 static blob *named_blob(const submission *self) {
     return self->is_put ? self->job->inputs[0] : self->job->output;
 }
 
 static gpud_code commit(store_task *task, database *db, gpud_error *error) {
-    const submission *self = CONTAINER_OF(task, submission, task);
-    TRY(find_key(task, db, error)); /* a retry may have overtaken its original */
+    submission *self = CONTAINER_OF(task, submission, task);
+    /* A retry may have overtaken its original. */
+    TRY(job_rows_find_key(db, self->job->record->uid, self->request->key, &self->earlier_id,
+                          error));
     if (self->earlier_id != 0) {
         return GPUD_OK;
     }
@@ -241,17 +238,7 @@ static void on_room(void *context, const gpud_error *outcome) {
     }
 }
 
-static void after_finding_key(store_task *task) {
-    submission *self = CONTAINER_OF(task, submission, task);
-    if (task->error.code == GPUD_OK && self->earlier_id == 0 && !self->is_put) {
-        job_check_user_limit(self->job, &task->error);
-    }
-    if (!is_over(self, &task->error)) {
-        quota_book(self->call, bytes_needed(self), on_room, self);
-    }
-}
-
-void verb_submit(call *from) {
+static void begin(call *from) {
     gpud_error error;
     job *created = NULL;
     bool is_put = from->request->body_case == WIRE__REQUEST__BODY_PUT;
@@ -272,5 +259,44 @@ void verb_submit(call *from) {
     self->request = request;
     self->job = created;
     self->is_put = is_put;
+    if (!is_put && job_check_user_limit(created, &self->error) != GPUD_OK) {
+        is_over(self, &self->error);
+    } else {
+        quota_book(from, bytes_needed(self), on_room, self);
+    }
+}
+
+typedef struct key_search {
+    store_task task;
+    call *call;
+    uint64_t id;
+} key_search;
+
+static gpud_code find_key(store_task *task, database *db, gpud_error *error) {
+    key_search *self = CONTAINER_OF(task, key_search, task);
+    return job_rows_find_key(db, self->call->user->uid, self->call->request->submit->key, &self->id,
+                             error);
+}
+
+static void after_finding_key(store_task *task) {
+    key_search *self = CONTAINER_OF(task, key_search, task);
+    if (task->error.code != GPUD_OK) {
+        call_fail(self->call, &task->error);
+    } else if (self->id != 0) {
+        view_look_up(self->call, self->id, view_reply);
+    } else {
+        inputs_bind(self->call, begin);
+    }
+    free(self);
+}
+
+/* A repeated request is known by its key alone: its first coming may have replaced its inputs. */
+void verb_submit(call *from) {
+    key_search *self = NEW(key_search);
+    self->call = from;
     store_read(from->server->store, &self->task, find_key, after_finding_key);
+}
+
+void verb_put(call *from) {
+    begin(from);
 }

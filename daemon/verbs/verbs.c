@@ -23,7 +23,6 @@ static verb *const handlers[] = {
     [WIRE__REQUEST__BODY_HELLO] = verb_hello,
     [WIRE__REQUEST__BODY_RELEASE_BUFFER] = release_buffer,
     [WIRE__REQUEST__BODY_PLAN] = verb_plan,
-    [WIRE__REQUEST__BODY_SUBMIT] = verb_submit,
     [WIRE__REQUEST__BODY_RUN] = verb_run,
     [WIRE__REQUEST__BODY_STATUS] = verb_status,
     [WIRE__REQUEST__BODY_WAIT] = verb_wait,
@@ -33,7 +32,7 @@ static verb *const handlers[] = {
     [WIRE__REQUEST__BODY_LIST_JOBS] = verb_list_jobs,
     [WIRE__REQUEST__BODY_LIST_DEVICES] = verb_list_devices,
     [WIRE__REQUEST__BODY_LIST_OPS] = verb_list_ops,
-    [WIRE__REQUEST__BODY_PUT] = verb_submit,
+    [WIRE__REQUEST__BODY_PUT] = verb_put,
     [WIRE__REQUEST__BODY_DESCRIBE_ARRAY] = verb_describe_array,
     [WIRE__REQUEST__BODY_GET] = verb_get,
     [WIRE__REQUEST__BODY_REMOVE_ARRAY] = verb_remove_array,
@@ -74,6 +73,8 @@ void verbs_handle(call *from, int *fd) {
     } else if (request->body_case == WIRE__REQUEST__BODY_ATTACH_BUFFER) {
         buffer_attach(from->connection, request->attach_buffer->id, fd, &error);
         call_conclude(from, &error);
+    } else if (request->body_case == WIRE__REQUEST__BODY_SUBMIT) {
+        verb_submit(from); /* binds its own inputs */
     } else {
         inputs_bind(from, handlers[request->body_case]);
     }

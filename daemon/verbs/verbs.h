@@ -10,7 +10,7 @@ void verbs_handle(call *from, int *fd);
 
 typedef void verb(call *from);
 
-verb verb_hello, verb_plan, verb_submit, verb_run;
+verb verb_hello, verb_plan, verb_submit, verb_put, verb_run;
 verb verb_status, verb_wait, verb_cancel, verb_result, verb_remove_result;
 verb verb_mark_fetched, verb_describe_array, verb_get, verb_remove_array, verb_list_arrays;
 verb verb_list_jobs, verb_list_devices, verb_list_ops;

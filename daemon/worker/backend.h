@@ -43,6 +43,8 @@ typedef struct backend {
     gpud_code (*stream_create)(backend_stream **stream, gpud_error *error);
     void (*stream_destroy)(backend_stream *stream);
 
+    /* After a job: drops what the stream keeps for the next, if that takes much memory. */
+    void (*stream_rest)(backend_stream *stream);
     /* Compiles, and whatever else a first launch would have to do. */
     gpud_code (*rehearse)(backend_stream *stream, const op_plan *plan, gpud_error *error);
 

@@ -53,6 +53,10 @@ static gpud_code stream_create(backend_stream **stream, gpud_error *error) {
     return GPUD_OK;
 }
 
+static void stream_rest(backend_stream *stream) {
+    (void)stream;
+}
+
 static void stream_destroy(backend_stream *stream) {
     free(stream);
 }
@@ -118,6 +122,7 @@ const backend worker_backend = {
     .unpin = unpin,
     .stream_create = stream_create,
     .stream_destroy = stream_destroy,
+    .stream_rest = stream_rest,
     .allocate = allocate,
     .release = release,
     .copy = copy,

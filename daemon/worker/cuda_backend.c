@@ -91,6 +91,10 @@ static void stream_destroy(backend_stream *self) {
     free(self);
 }
 
+static void stream_rest(backend_stream *self) {
+    cuda_fft_rest(&self->stream);
+}
+
 static gpud_code stream_create(backend_stream **out, gpud_error *error) {
     backend_stream *self = NEW(backend_stream);
     cudaError_t status = cudaStreamCreateWithFlags(&self->stream.handle, cudaStreamNonBlocking);
@@ -160,6 +164,7 @@ const backend worker_backend = {
     .unpin = unpin,
     .stream_create = stream_create,
     .stream_destroy = stream_destroy,
+    .stream_rest = stream_rest,
     .allocate = allocate,
     .release = release,
     .copy = copy,

@@ -3,7 +3,7 @@
  * random: a result that cancels to nearly 0 still carries their rounding. */
 #include "daemon/worker/verify.h"
 
-#include <unistd.h>
+#include <pthread.h>
 
 #include "daemon/memory.h"
 #include "kernels/formula/promotion.h"
@@ -151,20 +151,28 @@ static gpud_code download_and_compare(const op_plan *plan, const op_chunk *chunk
 }
 
 gpud_code verify_whole(const op_plan *plan, const op_chunk *chunk, const backend *device,
-                       backend_stream *stream, gpud_error *error) {
-    /* The kernel would end the whole worker, and not just this job, for taking too much. */
-    uint64_t most = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 8;
+                       backend_stream *stream, uint64_t most, gpud_error *error) {
+    static pthread_mutex_t one_large_at_a_time = PTHREAD_MUTEX_INITIALIZER;
     uint64_t bytes = 2 * (array_bytes(&plan->output) + ARRAY_ALIGNMENT);
     for (size_t i = 0; i < plan->input_count; i++) {
         bytes += array_bytes(&plan->inputs[i]) + ARRAY_ALIGNMENT;
     }
-    char *memory = bytes <= most ? malloc(bytes) : NULL;
-    if (memory == NULL) {
+    if (bytes > most) {
         return fail(error, GPUD_NO_MEMORY, "--verify needs %s of the host's memory, and may use %s",
                     format_bytes(bytes).text, format_bytes(most).text);
     }
-    gpud_code code = download_and_compare(plan, chunk, device, stream, memory, error);
+    bool large = bytes > most / 64;
+    if (large) {
+        pthread_mutex_lock(&one_large_at_a_time);
+    }
+    char *memory = malloc(bytes);
+    gpud_code code = memory != NULL
+                         ? download_and_compare(plan, chunk, device, stream, memory, error)
+                         : fail_no_memory(error);
     device->finish(stream, NULL);
     free(memory);
+    if (large) {
+        pthread_mutex_unlock(&one_large_at_a_time);
+    }
     return code;
 }

@@ -9,8 +9,9 @@
 /* `chunk` is in host memory. */
 gpud_code verify_tile(const op_plan *plan, const op_chunk *chunk, const tile *part,
                       gpud_error *error);
-/* `chunk` is in the device's memory, and all of it is copied to the host. */
+/* `chunk` is in the device's memory, and all of it is copied to the host, which has `most` bytes
+ * for that. */
 gpud_code verify_whole(const op_plan *plan, const op_chunk *chunk, const backend *device,
-                       backend_stream *stream, gpud_error *error);
+                       backend_stream *stream, uint64_t most, gpud_error *error);
 
 #endif

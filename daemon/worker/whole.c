@@ -109,6 +109,7 @@ void whole_close(whole_run *self) {
     release(self, self->chunk.scratch, self->chunk.scratch_bytes);
     if (self->stream != NULL) { /* the ledger hands this memory on as soon as the job is reported */
         job->context->device->finish(self->stream, NULL);
+        job->context->device->stream_rest(self->stream);
     }
 }
 
@@ -141,7 +142,9 @@ static gpud_code compute(whole_run *self, const op_plan *plan, op_chunk chunk, b
     const backend *device = self->job->context->device;
     TRY(stream_conclude(device, self->stream, queue_launch(self, plan, &chunk, error), PHASE_KERNEL,
                         PHASE_KERNEL, report->nanoseconds, error));
-    return verify ? verify_whole(plan, &chunk, device, self->stream, error) : GPUD_OK;
+    return verify ? verify_whole(plan, &chunk, device, self->stream,
+                                 self->job->context->settings->verify_memory, error)
+                  : GPUD_OK;
 }
 
 /* The range lands in the first bytes of the scratch space. */

@@ -6,6 +6,7 @@ import signal
 import numpy as np
 import pytest
 from harness import ALICE, BOB, LARGE, make_values, wait_until
+from wire import Wire
 
 
 def put(site, name, count=1000, seed=0, **options):
@@ -212,3 +213,48 @@ def test_arrays_and_results_are_private(served):
         served.refusal(*line.split(), code=4, user=BOB)
     put(served, "x", seed=1, user=BOB)
     assert np.array_equal(get(served, "x", user=ALICE), hers)
+
+
+def test_a_waiting_get_follows_the_name_and_may_be_abandoned(gated):
+    site = gated.start()
+    site.submit("gate.bin", "-o", "@x")
+    patient, impatient = Wire(site), Wire(site)
+    for wire in [patient, impatient]:
+        wire.send(describe_array={"name": b"x"})
+        assert wire.ask(list_ops={}).HasField("ops")
+    impatient.close()
+    put(site, "x", 7)
+    assert patient.receive().arrays.arrays[0].type.shape == [7]
+
+
+def test_put_of_an_array_that_never_comes_keeps_the_old_value(gated):
+    site = gated.start(streams=1)
+    old = put(site, "y")
+    site.submit("gate.bin")
+    job = site.submit("gate.bin")
+    wire = Wire(site)
+    wire.send(put={"operation": {"op": b"copy", "inputs": [{"job": job}], "store_as": b"y"}})
+    assert wire.ask(list_ops={}).HasField("ops")
+    site.gpuctl("cancel", job)
+    assert f"job {job} left no result" in wire.receive().error.message
+    assert np.array_equal(get(site, "y"), old)
+
+
+def test_a_repeated_submit_is_known_even_if_it_replaced_its_input(served):
+    put(served, "x")
+    operation = {"op": b"sort", "inputs": [{"array": b"x"}], "store_as": b"x"}
+    wire = Wire(served)
+    job = wire.ask(submit={"operation": operation, "key": b"once"}).job.id
+    served.gpuctl("rm", "x")
+    assert wire.ask(submit={"operation": operation, "key": b"once"}).job.id == job != 0
+
+
+def test_a_vast_broadcast_of_small_arrays_can_be_cancelled(served):
+    for name, shape in [("a", "30000,1,1"), ("b", "30000,1"), ("c", "30000")]:
+        served.gpuctl("run", "random", "--shape", shape, "-o", f"@{name}")
+    job = int(served.text("submit", "eval", "sum(a*b*c)", "a=@a", "b=@b", "c=@c"))
+    served.await_state(job, "RUNNING")
+    worker = served.worker_pid()
+    served.gpuctl("cancel", job)
+    wait_until(lambda: served.json("devices")[0]["state"] == "idle")
+    assert served.worker_pid() == worker
