@@ -17,9 +17,9 @@ add_executable(gpuctl
   cli/arguments.c cli/destination.c cli/job_display.c cli/json.c cli/main.c cli/session.c
   cli/table.c cli/verbs_arrays.c cli/verbs_catalog.c cli/verbs_jobs.c cli/verbs_launch.c cli/work.c)
 
-# Loading three shared libraries takes an eighth of a small job's whole time. The sanitized build
-# always loads them, which shows that gpuctl needs nothing that libgpud does not export.
-option(GPUD_SELF_CONTAINED_GPUCTL "Link libgpud and its small libraries into gpuctl" ON)
+# Loading shared libraries, the C library included, takes a quarter of a small job's whole time. The
+# sanitized build always loads them, which shows that gpuctl needs only what libgpud exports.
+option(GPUD_SELF_CONTAINED_GPUCTL "Link gpuctl statically, where the libraries allow" ON)
 find_library(JANSSON_ARCHIVE libjansson.a)
 find_library(PROTOBUF_C_ARCHIVE libprotobuf-c.a)
 if(GPUD_SELF_CONTAINED_GPUCTL AND NOT GPUD_SANITIZE AND JANSSON_ARCHIVE AND PROTOBUF_C_ARCHIVE)
@@ -27,6 +27,11 @@ if(GPUD_SELF_CONTAINED_GPUCTL AND NOT GPUD_SANITIZE AND JANSSON_ARCHIVE AND PROT
   target_link_libraries(gpuctl PRIVATE $<TARGET_OBJECTS:client> $<TARGET_FILE:proto>
                         $<TARGET_FILE:wire> common Threads::Threads ${CMAKE_DL_LIBS}
                         ${PROTOBUF_C_ARCHIVE} ${JANSSON_ARCHIVE})
+  find_library(LIBC_ARCHIVE libc.a)
+  if(LIBC_ARCHIVE)
+    target_link_options(gpuctl PRIVATE -static-pie)
+    set_target_properties(gpuctl PROPERTIES SKIP_BUILD_RPATH ON INSTALL_RPATH "")
+  endif()
 else()
   target_link_libraries(gpuctl PRIVATE libgpud common PkgConfig::jansson)
 endif()

@@ -17,14 +17,12 @@
 #define CACHE_FILES 4096
 #define LARGEST_CACHED_IMAGE MIB
 
-#define NVRTC_FUNCTIONS(X)                                                                         \
-    X(nvrtcCreateProgram)                                                                          \
-    X(nvrtcCompileProgram)                                                                         \
-    X(nvrtcDestroyProgram)                                                                         \
-    X(nvrtcGetErrorString)                                                                         \
-    X(nvrtcGetProgramLogSize)                                                                      \
-    X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)  \
-        X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)
+// clang-format off
+#define NVRTC_FUNCTIONS(X) \
+    X(nvrtcCreateProgram) X(nvrtcCompileProgram) X(nvrtcDestroyProgram) X(nvrtcGetErrorString) \
+    X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) \
+    X(nvrtcGetPTXSize) X(nvrtcGetPTX) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)
+// clang-format on
 LAZY_LIBRARY(nvrtc, LAZY_VERSIONED("libnvrtc.so", CUDA_MAJOR), NVRTC_FUNCTIONS);
 
 typedef struct cache_header {

@@ -10,13 +10,12 @@
 #include "kernels/layouts.h"
 #include "kernels/lazy_library.h"
 
-#define CUFFT_FUNCTIONS(X)                                                                         \
-    X(cufftCreate)                                                                                 \
-    X(cufftDestroy)                                                                                \
-    X(cufftSetAutoAllocation)                                                                      \
-    X(cufftMakePlanMany64)                                                                         \
-    X(cufftSetStream)                                                                              \
-    X(cufftSetWorkArea) X(cufftExecC2C) X(cufftExecZ2Z) X(cufftExecR2C) X(cufftExecD2Z)
+// clang-format off
+#define CUFFT_FUNCTIONS(X) \
+    X(cufftCreate) X(cufftDestroy) X(cufftSetAutoAllocation) X(cufftMakePlanMany64) \
+    X(cufftSetStream) X(cufftSetWorkArea) X(cufftExecC2C) X(cufftExecZ2Z) X(cufftExecR2C) \
+    X(cufftExecD2Z)
+// clang-format on
 LAZY_LIBRARY(cufft, LAZY_VERSIONED("libcufft.so", CUFFT_VER_MAJOR), CUFFT_FUNCTIONS);
 
 #define LONGEST_KEPT_PLAN (1 << 18)

@@ -9,11 +9,11 @@
 #include "kernels/layouts.h"
 #include "kernels/lazy_library.h"
 
-#define CUBLAS_FUNCTIONS(X)                                                                        \
-    X(cublasCreate)                                                                                \
-    X(cublasDestroy)                                                                               \
-    X(cublasSetStream)                                                                             \
-    X(cublasSetMathMode) X(cublasGemmEx_64) X(cublasGemmStridedBatchedEx_64) X(cublasGetStatusName)
+// clang-format off
+#define CUBLAS_FUNCTIONS(X) \
+    X(cublasCreate) X(cublasDestroy) X(cublasSetStream) X(cublasSetMathMode) X(cublasGemmEx_64) \
+    X(cublasGemmStridedBatchedEx_64) X(cublasGetStatusName)
+// clang-format on
 LAZY_LIBRARY(cublas, LAZY_VERSIONED("libcublas.so", CUBLAS_VER_MAJOR), CUBLAS_FUNCTIONS);
 
 static gpud_code check(cublasStatus_t status, const char *action, gpud_error *error) {

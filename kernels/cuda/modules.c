@@ -10,11 +10,11 @@
 
 #define MOST_MODULES 512
 
-#define DRIVER_FUNCTIONS(X)                                                                        \
-    X(cuModuleLoadData)                                                                            \
-    X(cuModuleUnload)                                                                              \
-    X(cuModuleGetFunction)                                                                         \
-    X(cuLaunchKernel) X(cuGetErrorName) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+// clang-format off
+#define DRIVER_FUNCTIONS(X) \
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel) \
+    X(cuGetErrorName) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+// clang-format on
 LAZY_LIBRARY(driver, "libcuda.so.1", DRIVER_FUNCTIONS);
 
 struct module {
