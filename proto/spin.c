@@ -5,7 +5,7 @@
 
 #include "proto/basics.h"
 
-#define SPIN_NS 600000
+#define SPIN_NS 1000000
 #define LEAST_CORES 4 /* the client, the daemon, and two threads of a worker */
 
 uint64_t spin_deadline(void) {

@@ -50,6 +50,16 @@ static bool is_idle(const device *self) {
     return self->state == WORKER_READY && self->server->scheduler.devices[self->index].jobs == 0;
 }
 
+void devices_stand_by(server *daemon) {
+    Wire__Empty empty = WIRE__EMPTY__INIT;
+    for (uint32_t i = 0; i < daemon->scheduler.device_count; i++) {
+        if (is_idle(&daemon->devices[i])) {
+            process_send(daemon->devices[i].worker, ORDER_WITH(STAND_BY, stand_by, &empty), -1);
+            return;
+        }
+    }
+}
+
 static void on_idle_timer(uv_timer_t *timer) {
     if (is_idle(timer->data)) {
         stop_worker(timer->data);

@@ -38,6 +38,9 @@ struct buffer;
 void devices_add(server *daemon, const char *backend, const char *uuid, const char *name,
                  uint64_t memory_total, uint64_t memory_usable);
 void devices_stop(server *daemon);
+/* Wakes the worker that a new job would most likely go to, so that it is awake when the job comes.
+ */
+void devices_stand_by(server *daemon);
 /* Has every worker let go of a buffer that is about to be destroyed. */
 void devices_take_back_ring(server *daemon, const struct buffer *ring);
 

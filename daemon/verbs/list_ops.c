@@ -1,4 +1,5 @@
 /* list_ops: the table of operations, which is all that a client knows about them. */
+#include "daemon/devices/device.h"
 #include "daemon/memory.h"
 #include "daemon/verbs/verbs.h"
 #include "kernels/table.h"
@@ -47,7 +48,9 @@ void verb_list_ops(call *from) {
     for (size_t i = 0; i < list.n_ops; i++) {
         list.ops[i] = describe(op_at(i), &views[i]);
     }
+    server *daemon = from->server;
     call_reply(from, REPLY_WITH(OPS, ops, &list));
+    devices_stand_by(daemon); /* gpuctl asks this just before every job */
     free((void *)list.ops);
     free(views);
 }

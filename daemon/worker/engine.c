@@ -12,6 +12,7 @@
 #include "daemon/worker/rings.h"
 #include "daemon/worker/runner.h"
 #include "proto/files.h"
+#include "proto/spin.h"
 #include "scheduler/scheduler.h"
 
 #define KERNEL_CACHE "../kernels" /* beside the spool */
@@ -19,8 +20,9 @@
 typedef struct slot {
     pthread_t thread;
     workbench bench;
-    monitor monitor; /* guards the rest, and keeps `job` alive */
-    task *job;
+    monitor monitor;   /* guards the rest, and keeps `job` alive */
+    task *_Atomic job; /* may be watched without the lock */
+    uint64_t spin_until;
     bool closing;
 } slot;
 
@@ -33,12 +35,26 @@ typedef struct engine {
 
 static const gpud_error cancelled = {GPUD_INTERRUPTED, "cancelled"};
 
+/* With the slot's lock held, like monitor_wait. */
+static void wait_for_job(slot *self) {
+    uint64_t deadline = self->spin_until;
+    self->spin_until = 0;
+    if (deadline == 0) {
+        monitor_wait(&self->monitor);
+        return;
+    }
+    monitor_leave(&self->monitor);
+    while (self->job == NULL && spin_goes_on(deadline)) {
+    }
+    monitor_enter(&self->monitor);
+}
+
 static void *run_slot(void *context) {
     slot *self = context;
     for (;;) {
         monitor_enter(&self->monitor);
         while (self->job == NULL && !self->closing) {
-            monitor_wait(&self->monitor);
+            wait_for_job(self);
         }
         task *job = self->job;
         monitor_leave(&self->monitor);
@@ -120,6 +136,11 @@ static void obey(engine *self, Worker__Order *order, int fd) {
         break;
     case WORKER__ORDER__BODY_DROP_RING:
         rings_drop(self->rings, order->drop_ring->id);
+        break;
+    case WORKER__ORDER__BODY_STAND_BY:
+        monitor_enter(&self->slots[0].monitor);
+        self->slots[0].spin_until = self->context.uplink->spin_until = spin_deadline();
+        monitor_wake_and_leave(&self->slots[0].monitor);
         break;
     case WORKER__ORDER__BODY_EVICT:
         residents_evict(self->context.residents, order->evict);

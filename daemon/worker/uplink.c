@@ -2,14 +2,17 @@
 #include "daemon/worker/uplink.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include "proto/bounds.h"
 #include "proto/message.h"
+#include "proto/spin.h"
 
 void uplink_open(uplink *self) {
     fcntl(WORKER_SOCKET_FD, F_SETFL, 0);
     channel_open(&self->channel, WORKER_SOCKET_FD, MAX_FRAME_BYTES);
+    self->spin_until = 0;
     pthread_mutex_init(&self->sending, NULL);
 }
 
@@ -24,6 +27,9 @@ Worker__Order *uplink_receive(uplink *self, int *fd) {
         if (next.body != NULL) {
             *fd = next.fd;
             return message_unpack(&worker__order__descriptor, next.body, next.length);
+        }
+        struct pollfd readable = {.fd = WORKER_SOCKET_FD, .events = POLLIN};
+        while (spin_goes_on(self->spin_until) && poll(&readable, 1, 0) == 0) {
         }
         if (channel_receive(&self->channel, NULL) != GPUD_OK) {
             break;

@@ -12,6 +12,7 @@
 typedef struct uplink {
     channel channel;
     pthread_mutex_t sending;
+    uint64_t spin_until; /* until then, receiving polls instead of sleeping */
 } uplink;
 
 void uplink_open(uplink *self);

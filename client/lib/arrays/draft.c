@@ -60,7 +60,7 @@ static void choose_temporary_name(draft *self) {
 }
 
 static gpud_code create(draft *self, gpud_error *error) {
-    if (access("/proc/self/fd", F_OK) == 0) { /* the only way to give it a name later */
+    if (access("/proc/version", F_OK) == 0) { /* name_unnamed may need /proc */
         self->fd = openat(self->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
     }
     if (self->fd < 0) {
@@ -96,6 +96,14 @@ gpud_code draft_open(draft *self, const char *path, gpud_error *error) {
     return GPUD_OK;
 }
 
+/* The first way is quicker, but takes a privilege before Linux 6.10. */
+static bool name_unnamed(const draft *self, const char *name) {
+    char unnamed[32];
+    snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", self->fd);
+    return linkat(self->fd, "", self->folder, name, AT_EMPTY_PATH) == 0 ||
+           linkat(AT_FDCWD, unnamed, self->folder, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
 gpud_code draft_publish(draft *self, gpud_error *error) {
     if (self->kind != DRAFT_FILE) {
         return GPUD_OK;
@@ -106,13 +114,11 @@ gpud_code draft_publish(draft *self, gpud_error *error) {
         return fail_errno(error, "cannot write %s", self->path);
     }
     if (self->temporary[0] == '\0') {
-        char unnamed[32];
-        snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", self->fd);
-        if (linkat(AT_FDCWD, unnamed, self->folder, self->name, AT_SYMLINK_FOLLOW) == 0) {
+        if (name_unnamed(self, self->name)) {
             return GPUD_OK;
         }
         choose_temporary_name(self);
-        if (linkat(AT_FDCWD, unnamed, self->folder, self->temporary, AT_SYMLINK_FOLLOW) != 0) {
+        if (!name_unnamed(self, self->temporary)) {
             self->temporary[0] = '\0';
             return fail_errno(error, "cannot write %s", self->path);
         }
