@@ -95,6 +95,9 @@ void job_print_details(const gpud_job *job) {
         print_field("Error", "%s", job->error);
     }
     print_field("Operation", "%s", job->op);
+    for (size_t i = 0; i < job->option_count; i++) {
+        print_field("Option", "%s: %s", job->option_names[i], job->option_values[i]);
+    }
     print_arrays(job);
     if (job->chunks > 1) {
         print_field("Device", "%s  (%" PRIu64 " chunks over %u stream%s)", format_devices(job).text,

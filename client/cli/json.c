@@ -11,7 +11,7 @@
 
 json_t *json_text(const char *bytes) {
     static const char replacement[] = "\xef\xbf\xbd";
-    char valid[2048];
+    char valid[3 * 4096 + 4]; /* the longest option, all replaced */
     size_t used = 0;
     for (size_t at = 0, length = strlen(bytes); at < length && used + 4 <= sizeof valid;) {
         uint32_t code_point = 0;
@@ -79,6 +79,14 @@ static json_t *json_arrays(const gpud_array_type *types, const char *const *labe
     return list;
 }
 
+static json_t *json_options(const gpud_job *job) {
+    json_t *out = json_object();
+    for (size_t i = 0; i < job->option_count; i++) {
+        json_object_set_new(out, job->option_names[i], json_text(job->option_values[i]));
+    }
+    return out;
+}
+
 static json_t *json_repeat(const gpud_job *job) {
     if (job->timed_runs == 0) {
         return json_null();
@@ -115,6 +123,7 @@ json_t *json_of_job(const gpud_job *job) {
         {"bytes_out", json_integer((json_int_t)job->bytes_out)},
         {"attached", json_boolean(job->attached)},
         {"attempts", json_integer(job->attempts)},
+        {"options", json_options(job)},
         {"inputs", json_arrays(job->inputs, job->input_labels, job->input_count)},
         {"outputs", json_arrays(job->outputs, NULL, job->output_count)},
         {"stored_as", json_text_or_null(job->stored_as)},

@@ -151,6 +151,8 @@ typedef struct gpud_job {
     uint32_t timed_runs; /* behind the next three; 0 without "repeat" */
     gpud_timings min, median, mean;
     const char *stored_as; /* the named array that its result becomes */
+    size_t option_count;   /* of its operation's own */
+    const char *const *option_names, *const *option_values;
 } gpud_job;
 
 GPUD_API void gpud_job_free(gpud_job *job);

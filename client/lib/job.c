@@ -11,6 +11,7 @@ typedef struct owned_job {
     gpud_job job;
     Wire__Job *wire;
     char *name, *user, *stored_as, *labels[MAX_INPUTS];
+    char *option_names[MAX_OPTIONS], *option_values[MAX_OPTIONS];
     gpud_array_type types[]; /* the inputs', then the outputs' */
 } owned_job;
 
@@ -19,6 +20,10 @@ void gpud_job_free(gpud_job *job) {
     if (self != NULL) {
         for (size_t i = 0; i < MAX_INPUTS; i++) {
             free(self->labels[i]);
+        }
+        for (size_t i = 0; i < MAX_OPTIONS; i++) {
+            free(self->option_names[i]);
+            free(self->option_values[i]);
         }
         free(self->name);
         free(self->user);
@@ -57,6 +62,11 @@ static gpud_code fill(owned_job *self, size_t inputs, size_t outputs, gpud_error
     TRY(copy_text(wire->user, &self->user, error));
     TRY(copy_text(wire->operation != NULL ? wire->operation->store_as : (ProtobufCBinaryData){0},
                   &self->stored_as, error));
+    size_t options = wire->operation != NULL ? min_u64(wire->operation->n_options, MAX_OPTIONS) : 0;
+    for (size_t i = 0; i < options; i++) {
+        TRY(copy_text(wire->operation->options[i]->name, &self->option_names[i], error));
+        TRY(copy_text(wire->operation->options[i]->value, &self->option_values[i], error));
+    }
     /* An element type that only a newer daemon knows must not hide the whole job. */
     for (size_t i = 0; i < inputs; i++) {
         TRY(copy_text(wire->operation->inputs[i]->label, &self->labels[i], error));
@@ -93,6 +103,9 @@ static gpud_code fill(owned_job *self, size_t inputs, size_t outputs, gpud_error
         .outputs = self->types + inputs,
         .has_result = wire->has_result,
         .stored_as = self->stored_as,
+        .option_count = options,
+        .option_names = (const char *const *)self->option_names,
+        .option_values = (const char *const *)self->option_values,
     };
     if (wire->report != NULL) {
         read_report(wire->report, &self->job);

@@ -171,3 +171,9 @@ def test_help_needs_no_daemon_and_has_examples(site, verb):
     shown = site.text(verb, "--help")
     assert f"gpuctl {verb}" in shown.split("Examples:")[1]
     assert max(map(len, shown.splitlines())) <= 80
+
+
+def test_status_shows_an_operations_options(served):
+    job = served.json("run", "eval", "1 + 2")
+    assert (job["options"], job["values"]) == ({"expression": "1 + 2"}, 3)
+    assert "expression: 1 + 2" in served.text("status", job["id"])

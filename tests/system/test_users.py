@@ -39,6 +39,8 @@ def test_a_failure_does_not_show_others_the_values(site):
     site.gpuctl("run", "vecadd", "wrong.bin", "--verify", code=1, user=ALICE)
     assert "on the CPU" in site.json("status", 1, user=ALICE)["error"]
     assert site.json("status", 1, user=BOB)["error"] is None
+    site.gpuctl("run", "eval", "123 + 456", user=ALICE)
+    assert site.json("status", 2, user=BOB)["options"] == {}
     assert "on the CPU" not in site.refusal("wait", 1, code=1, user=BOB)
 
 
