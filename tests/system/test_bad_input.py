@@ -167,3 +167,30 @@ def test_a_disk_that_fills_under_a_job_recovers(gated, small_disk):
     site.submit("data.bin", "--wait")
     site.kill()
     assert np.array_equal(site.start().result(job), site.expected)
+
+
+@pytest.mark.root
+def test_an_accepted_job_has_room_for_its_result(gated, small_disk):
+    site = gated
+    site.state = small_disk / "state"
+    site.start(min_free_space="1M", streams=1)
+    site.submit("gate.bin")
+    job = ["submit", "arange", "--shape", 2**19]  # 2 MiB of the disk's 8
+    accepted = [int(site.text(*job)) for _ in range(2)]
+    assert "disk is too full" in site.refusal(*job)
+    site.gate.unlink()
+    site.gpuctl("wait", *accepted)
+
+
+@pytest.mark.root
+def test_a_result_can_be_deleted_from_a_disk_that_others_filled(site, small_disk):
+    site.state = small_disk / "state"
+    site.start(min_free_space=0)
+    site.operands()
+    job = site.submit("data.bin", "--wait")
+    wait_until(lambda: len(site.spool()) == 1)
+    with pytest.raises(OSError, match="No space"):
+        (small_disk / "filler").write_bytes(bytes(8 << 20))
+    assert "disk is full" in site.refusal("rm", f"job:{job}")
+    site.gpuctl("rm", f"job:{job}")
+    wait_until(lambda: site.spool() == [])

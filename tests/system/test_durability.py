@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import signal
+import socket
 import threading
 
 import numpy as np
@@ -220,3 +221,13 @@ def test_submit_syncs_before_it_answers_and_run_does_not(site):
         order = kinds(text)
         assert [kind for kind in order if kind != "log"] == ["blob"] * blobs + ["folder"]
         assert order[-1] == "log"
+
+
+def test_a_client_that_meets_a_dying_daemon_waits_for_the_next(site):
+    with socket.socket(socket.AF_UNIX) as dying:
+        dying.bind(str(site.socket))
+        dying.listen()
+        client = site.background("devices", "--json")
+        dying.accept()[0].close()
+    site.start()
+    assert b'"index": 0' in site.finish(client).stdout

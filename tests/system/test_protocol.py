@@ -1,11 +1,13 @@
 """The daemon as a client other than libgpud meets it."""
 
+import contextlib
 import fcntl
 import mmap
 import os
 import select
 import signal
 import socket
+import struct
 
 import numpy as np
 from harness import LARGE, make_values, wait_until
@@ -161,3 +163,27 @@ def test_a_client_that_never_reads_is_no_longer_read(served):
         assert sent < 50_000_000, "the daemon never stopped reading"
     assert len(served.json("devices")) == 1
     assert all(wire.receive().HasField("ops") for _ in range(sent // len(frame)))
+
+
+def test_a_descriptor_that_is_slow_to_close_holds_up_nobody(served):
+    """A socket with unsent data lingers in its last close, which is the daemon's."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        slow = socket.create_connection(listener.getsockname())
+        slow.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 3600))
+        slow.setblocking(False)
+        with contextlib.suppress(BlockingIOError):
+            while True:
+                slow.send(bytes(65536))
+        wire = Wire(served)
+        served.daemon.send_signal(signal.SIGSTOP)
+        wire.send(fd=slow.fileno(), attach_buffer={"id": 1})
+        slow.close()
+        served.daemon.send_signal(signal.SIGCONT)
+        assert wire.receive().error.code == INVALID
+        assert len(served.json("devices")) == 1
+
+
+def test_one_user_cannot_take_all_of_the_daemons_descriptors(site):
+    site.start(wrapper=["prlimit", "--nofile=100"])
+    wire = Wire(site)
+    assert [wire.attach(make_memfd(), id).error.code for id in [1, 2, 3]] == [0, 0, LIMIT]
