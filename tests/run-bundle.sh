@@ -11,7 +11,7 @@ fi
 case ${1:-} in
 test)
     cd "$here"
-    exec python3 -m pytest -p no:cacheprovider --build "$here" --backend $backend "${@:2}"
+    exec python3 -m pytest -p no:cacheprovider --build="$here" --backend=$backend "${@:2}"
     ;;
 bench) exec python3 "$here/tests/bench/bench.py" --build "$here" "${@:2}" ;;
 *)

@@ -9,7 +9,7 @@
 #define ARRAY_ALIGNMENT 256
 
 /* Broadcasting can make hours of work from a few kilobytes, and a launch cannot be cancelled. */
-#define MOST_TILE_ELEMENTS (UINT64_C(1) << 26)
+#define MOST_TILE_ELEMENTS (UINT64_C(1) << 24)
 
 typedef struct tiling {
     const formula *formula;
