@@ -18,7 +18,6 @@ typedef struct decimal {
 } decimal;
 
 #define FRACTION_BITS (DBL_MANT_DIG - 1)
-#define EXPONENT_BIAS (DBL_MAX_EXP - 1)
 
 static uint64_t bits_of(double value) {
     uint64_t bits = 0;

@@ -65,12 +65,6 @@ static void collect_id(const gpud_job *job, const gpud_error *error, void *conte
     list->ids[list->count++] = job->id;
 }
 
-static int compare_ids(const void *left, const void *right) {
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* The queue is read first, so that a job that ends in between is seen twice rather than never. */
 static gpud_code list_own_jobs(session *self, id_list *own, listing *list, gpud_error *error) {
     TRY(gpud_list_queue(self->client, read_filter(self, "yes", NULL).options, collect_id, own,
@@ -78,7 +72,7 @@ static gpud_code list_own_jobs(session *self, id_list *own, listing *list, gpud_
     TRY(gpud_list_history(self->client, read_filter(self, "yes", RECENT_JOBS).options, collect_id,
                           own, error));
     if (own->count > 0) {
-        qsort(own->ids, own->count, sizeof *own->ids, compare_ids);
+        qsort(own->ids, own->count, sizeof *own->ids, compare_u64);
     }
     for (size_t i = 0; i < own->count; i++) {
         gpud_job *job = NULL;

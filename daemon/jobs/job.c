@@ -6,15 +6,15 @@
 #include "daemon/arrays/names.h"
 #include "daemon/memory.h"
 #include "daemon/server.h"
-#include "kernels/table.h"
 #include "proto/array.h"
 #include "proto/units.h"
 
 gpud_code job_plan(const server *daemon, const Wire__Operation *operation, Wire__Plan **plan,
-                   gpud_error *error) {
+                   plan_memory *needs, gpud_error *error) {
     op_plan checked;
     TRY(op_make_plan(operation, &checked, error));
-    uint64_t needed = plan_measure(&checked).least;
+    *needs = plan_measure(&checked);
+    uint64_t needed = needs->least;
     uint64_t largest = scheduler_largest_memory(&daemon->scheduler);
     if (daemon->scheduler.device_count > 0 && needed > largest) {
         return fail(
@@ -87,12 +87,9 @@ job *job_from_row(server *daemon, const Wire__Job *row) {
     return self;
 }
 
-gpud_code job_prepare_claim(job *self, gpud_error *error) {
-    op_plan plan;
-    TRY(op_make_plan(self->record->operation, &plan, error));
-    plan_memory needs = plan_measure(&plan);
+static void set_claim(job *self, plan_memory needs) {
     bool has_stored = job_names_result(self->record);
-    for (size_t i = 0; i < plan.input_count; i++) {
+    for (size_t i = 0; i < self->record->operation->n_inputs; i++) {
         has_stored = has_stored || input_is_stored(self->record->operation->inputs[i]);
     }
     self->resident =
@@ -101,6 +98,12 @@ gpud_code job_prepare_claim(job *self, gpud_error *error) {
                           .memory_least = self->resident ? needs.whole : needs.least,
                           .memory_wanted = self->resident ? needs.whole : needs.wanted,
                           .attached = self->record->attached};
+}
+
+gpud_code job_prepare_claim(job *self, gpud_error *error) {
+    op_plan plan;
+    TRY(op_make_plan(self->record->operation, &plan, error));
+    set_claim(self, plan_measure(&plan));
     return GPUD_OK;
 }
 
@@ -109,7 +112,8 @@ gpud_code job_create(call *from, const Wire__JobRequest *request, bool attached,
     TRY(check_envelope(request, error));
     Wire__Timings timings = WIRE__TIMINGS__INIT;
     Wire__Job row = WIRE__JOB__INIT;
-    TRY(job_plan(from->server, request->operation, &row.plan, error));
+    plan_memory needs;
+    TRY(job_plan(from->server, request->operation, &row.plan, &needs, error));
     ProtobufCBinaryData op_name = request->operation->op;
     row.op = must_have(strndup((const char *)op_name.data, op_name.len));
     row.name = request->name.len > 0 ? request->name : op_name;
@@ -124,6 +128,7 @@ gpud_code job_create(call *from, const Wire__JobRequest *request, bool attached,
     job *self = job_from_row(from->server, &row);
     free(row.op);
     message_free(row.plan);
+    set_claim(self, needs);
 
     for (size_t i = 0; i < MAX_INPUTS; i++) {
         self->inputs[i] =
@@ -132,9 +137,6 @@ gpud_code job_create(call *from, const Wire__JobRequest *request, bool attached,
     gpud_code code = check_inline_inputs(request, error);
     if (code == GPUD_OK && job_names_result(self->record)) {
         code = names_check_new(from->user, request->operation->store_as, error);
-    }
-    if (code == GPUD_OK) {
-        code = job_prepare_claim(self, error);
     }
     if (code == GPUD_OK && measure_arrays(self->record, request)) {
         code = buffer_borrow(from->connection, request->ring, &self->ring, error);

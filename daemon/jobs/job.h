@@ -6,6 +6,7 @@
 #include "daemon/connections/buffer.h"
 #include "daemon/connections/call.h"
 #include "daemon/store/spool.h"
+#include "kernels/table.h"
 #include "scheduler/job_state.h"
 
 struct device;
@@ -43,13 +44,13 @@ typedef TAILQ_HEAD(job_list, job) job_list;
 
 /* Checks an operation, and that some device could run it. `*plan` is the caller's to free. */
 gpud_code job_plan(const server *daemon, const Wire__Operation *operation, Wire__Plan **plan,
-                   gpud_error *error);
+                   plan_memory *needs, gpud_error *error);
 /* Checks a request whose inputs are bound, and makes a job of it, with no id yet. It borrows the
  * ring if it needs one. */
 gpud_code job_create(call *from, const Wire__JobRequest *request, bool attached, job **out,
                      gpud_error *error);
 job *job_from_row(server *daemon, const Wire__Job *row);
-/* Works out what it needs of a device. */
+/* For a job made from its row: works out what it needs of a device. */
 gpud_code job_prepare_claim(job *self, gpud_error *error);
 gpud_code job_check_user_limit(const job *self, gpud_error *error);
 /* Books its result against its owner's quota. */

@@ -8,7 +8,8 @@
 void verb_plan(call *from) {
     gpud_error error;
     Wire__Plan *plan = NULL;
-    if (job_plan(from->server, from->request->plan, &plan, &error) != GPUD_OK) {
+    plan_memory needs;
+    if (job_plan(from->server, from->request->plan, &plan, &needs, &error) != GPUD_OK) {
         call_fail(from, &error);
         return;
     }

@@ -10,12 +10,6 @@
 #include "daemon/worker/whole.h"
 #include "proto/array.h"
 
-static int compare_u64(const void *left, const void *right) {
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void summarise(uint64_t *samples, uint32_t count, phase which, run_result *result) {
     assert(count > 0);
     qsort(samples, count, sizeof *samples, compare_u64);
